@@ -1,0 +1,1 @@
+"""Finding the answer in a response, and comparing it with others."""

@@ -1,0 +1,1 @@
+"""Video memory: frames become mid-term summaries, and those become long-term blocks."""
