@@ -1,0 +1,117 @@
+"""Finding the short answer in a response. The cues are English, but for a box, a number and "答案是"."""
+
+import re
+
+# A longer phrase after "the answer is" is an explanation, which no other sample would repeat.
+MAX_ANSWER_WORDS = 6
+# An unboxed answer is looked for in this much of the end, which bounds the work of every pattern below.
+CLOSING_CHARACTERS = 4000
+# A worked solution ends on its result, perhaps with one more remark. An earlier number is a step or an aside.
+CLOSING_SENTENCES = 2
+
+_BRACE = re.compile(r"(?P<box>\\(?:boxed|fbox)\s*\{)|\\.|[{}]")
+_NUMERAL = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|\.\d+"
+_NUMBER = rf"(?<![A-Za-z\d_.^])(?<![A-Za-z]-)[-−]?\$?(?:\d+ (?=\d+/\d))?(?:{_NUMERAL})(?:[/:]\d+|e[-+]?\d+)?%?"
+# A dollar sign opens mathematics only when its partner follows a non-space and precedes no digit: "$5 or $6" is money.
+_MATH = r"\$\$(?s:.+?)\$\$|\\\[(?s:.+?)\\\]|\\\(.+?\\\)|(?<!\\)\$(?:\\.|[^$\\\n])+(?<!\s)\$(?!\d)"
+_VALUE = re.compile(rf"(?P<math>{_MATH})|-?\\[dt]?frac\{{\d+\}}\{{\d+\}}|{_NUMBER}")
+_CUE = re.compile(
+    r"\banswer(?: to (?:the|this|your) \w+)?(?: is\b| would be\b| ?:):?|\bfinal answer(?=\n)|答案(?:[是为][:：]?|[:：])"
+    rf"|####(?= *(?:{_NUMBER})\.? *\n|.*\Z)",  # Anywhere else, four hashes are a Markdown heading.
+    re.IGNORECASE,
+)
+_SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b[DM]r)(?<!\bSt)[.!?](?:\s+|$)|[。！？\n]")
+_ASIDE = re.compile(r",? (?:because|since|which|as|so|but)\b| \([a-z]{2}")
+_HEDGE = re.compile(r"^(?:(?:therefore|thus|indeed|simply|about|approximately|option|choice),? )+", re.IGNORECASE)
+_LETTER = re.compile(r"\(([A-J])\)(?= *$| +(?!(?:and|or)\b)\w|[.:])|([A-J])(?:[.):](?= |$)|$)", re.MULTILINE)
+_CHOSEN = re.compile(
+    r"(?i:\b(?:option|choice) is|\bI (?:would )?(?:choose|pick)(?: option)?):? \(?([A-J])\b"
+    r"|\b([A-J])\)? is (?:the )?(?:correct|right|best)\b"
+)
+_LIST_MARKER = re.compile(r"^[ #]*(?:\d+[.)] |Step \d+)|\[\d+\]", re.MULTILINE)
+
+
+def extract_answer(response: str) -> str | None:
+    """The last box, else a stated answer, else a choice letter, else a final number; None for open-ended text."""
+    text = response.rpartition("</think>")[2].partition("<think>")[0]
+    if boxed := _last_box(text):
+        return boxed
+    closing = "\n".join(text.strip()[-CLOSING_CHARACTERS:].splitlines())
+    closing = re.sub(r"(?<![\w)])\*\*|\*\*(?![\w(])", "", closing)  # Bold, but not the power in 2**3.
+    return _stated(closing) or _choice(closing) or _final_value(closing)
+
+
+def gold_answer(reference: str) -> str:
+    """What follows `####` in a reference solution, else its last box, else all of it."""
+    if "####" in reference:
+        return reference.rpartition("####")[2].strip()
+    return _last_box(reference) or reference.strip()
+
+
+def _last_box(text: str) -> str | None:
+    """An empty box echoes the instruction and an unclosed one was cut off, so neither counts."""
+    opened: list[re.Match[str]] = []
+    start = end = 0
+    for token in _BRACE.finditer(text):
+        if token["box"] or token[0] == "{":
+            opened.append(token)
+        elif token[0] == "}" and opened:
+            opening = opened.pop()
+            if opening["box"] and token.start() > opening.end():
+                start, end = opening.end(), token.start()
+    return text[start:end].strip() or None
+
+
+def _stated(text: str) -> str | None:
+    for cue in reversed(list(_CUE.finditer(text))):
+        if answer := _leading_answer(_HEDGE.sub("", text[cue.end() :].lstrip())):
+            return answer
+    return None
+
+
+def _leading_answer(text: str) -> str | None:
+    """The short answer that the text opens with, if it opens with one."""
+    if letter := _LETTER.match(text):
+        return letter[1] or letter[2]
+    if (math := re.match(_MATH, text)) and not re.match(r",? (?:and |or )?(?:\$|\\\()", text[math.end() :]):
+        return _result(math[0])
+    phrase = _ASIDE.split(_SENTENCE_END.split(text, maxsplit=1)[0], maxsplit=1)[0].strip(' ,."“”`')
+    if not phrase or phrase.endswith(":") or re.match(r"(?:that|not|as|in the)\b", phrase):
+        return None
+    if len(re.findall(r"(?<![\\\w])[^\W\d]{2,}", phrase)) <= MAX_ANSWER_WORDS:
+        return _result(phrase)
+    number = re.match(_NUMBER, phrase)
+    return number[0] if number else None
+
+
+def _choice(text: str) -> str | None:
+    if chosen := _CHOSEN.findall(text):
+        return "".join(chosen[-1])
+    lines = text.split("\n")
+    lettered = {line: match[1] or match[2] for line in lines if (match := _LETTER.match(line))}
+    if len(lettered) != 1:  # Several lettered lines list the options, and choose none.
+        return None
+    return lettered.get(lines[-1]) or lettered.get(lines[0])
+
+
+def _final_value(text: str) -> str | None:
+    prose = _LIST_MARKER.sub("", text.rpartition("```")[2])
+    ends = [end.end() for end in _SENTENCE_END.finditer(prose) if _closes_words(prose, end.start())]
+    starts = [0, *(end for end in ends if end < len(prose))]
+    closing = starts[-CLOSING_SENTENCES:][0]
+    values = [value[0] for value in _VALUE.finditer(prose) if value.end() > closing and re.search(r"\d", value[0])]
+    return _result(values[-1]) if values else None
+
+
+def _closes_words(text: str, position: int) -> bool:
+    """False for a blank line, which is no sentence."""
+    return position > 0 and not text[position - 1].isspace()
+
+
+def _result(expression: str) -> str | None:
+    """The expression without its delimiters, and of a calculation such as `3 + 4 = 7` only the outcome."""
+    bare = re.sub(_MATH, lambda math: re.sub(r"^(?:\$+|\\[\[(])|(?:\$+|\\[\])])$", "", math[0]), expression)
+    left, equals, right = bare.rpartition("=")
+    if equals and not re.search(r"[A-Za-z<>]", re.sub(r"\\[a-z]+|\{[A-Za-z ]{3,}\}", "", left.rpartition("=")[2])):
+        bare = right
+    return bare.strip().removesuffix(".") or None

@@ -1,0 +1,63 @@
+"""Reading an answer as people and models write it: typesetting removed, and plain numbers as exact fractions."""
+
+import re
+from dataclasses import dataclass
+from fractions import Fraction
+
+_SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+# Words that change the number before them, and so are no unit.
+_NOT_UNITS = re.compile(
+    r"\b(?:pi|sqrt|sin|cos|tan|log|ln|squared|cubed|factorial|and|or|am|pm|bce?|half|halves"
+    rf"|(?:third|fourth|fifth|tenth|{'|'.join(_SCALES)})s?)\b",
+    re.IGNORECASE,
+)
+_REWRITES = [
+    (r"\\(?:left|right|displaystyle)(?![a-zA-Z])|\\!|\\?\$|\\[()]|^\\\[|\\\]$|[€£¥]", ""),
+    (r"(?<!\\)\\[,;: ]|~|\\q?quad\b", " "),
+    (r"\\[dt]frac", r"\\frac"),
+    (r"−", "-"),
+    (r"\{,\}", ","),
+    (r"\\%| ?\bper ?cent\b", "%"),
+    (r"\^ ?\\circ|\^ ?\{\\circ\}|°", ""),
+    # Upright text after a number is a unit, even a single letter, which would otherwise be a variable.
+    (r"(?<=[\d}]) *\\(?:text|mathrm|mbox)\{ *[a-df-hj-zA-Z] *\}(?:\^\{?[23]\}?)?$", ""),
+    (r"\\(?:text(?:bf|it|rm)?|math(?:bf|rm)|mbox)\{([^{}]*)\}", r" \1 "),
+    (r"\s+", " "),
+    (r"^ | ?\.? ?$", ""),
+    (r"^\(([A-J])\)(?: \w.*)?$|^([A-J])\)$|^\(([a-j])\)$", r"\1\2\3"),
+]
+_DECIMAL = r"(?:[1-9]\d{0,2}(?:[, ]\d{3})+|\d+)(?:\.\d*)?|\.\d+"
+_NUMBER = re.compile(
+    rf"(?P<sign>[-+]?) ?(?:(?P<decimal>(?:{_DECIMAL})(?:[eE][-+]?\d{{1,3}})?)"
+    r"|(?:(?P<whole>\d+) )?(?P<top>\d+) ?/ ?(?P<bottom>0*[1-9]\d*))"
+    rf"(?: (?P<scale>{'|'.join(_SCALES)}))?(?P<percent> ?%)?"
+    r"(?P<unit>(?: [A-Za-z]{2,}|[ckm]m|[km]g)(?:[ /-][A-Za-z]+)*(?: ?\^\{?[23]\}?|[²³])?)?"
+)
+
+
+@dataclass(frozen=True)
+class Number:
+    value: Fraction
+    percent: bool
+    decimal_places: int | None  # None when it was written as a fraction.
+
+
+def normalise(answer: str) -> str:
+    """The answer without fonts, spacing, delimiters, currency and degree signs, or a closing full stop."""
+    for pattern, replacement in _REWRITES:
+        answer = re.sub(pattern, replacement, answer.strip())
+    return answer
+
+
+def read_number(normalised: str) -> Number | None:
+    """An integer, decimal, fraction or mixed number, with any unit dropped. None for anything else."""
+    text = re.sub(r" ?\\frac(?:\{(\d+)\}|(\d))(?:\{(\d+)\}|(\d))", r" \1\2/\3\4", normalised).strip()
+    match = _NUMBER.fullmatch(text)
+    if not match or _NOT_UNITS.search(match["unit"] or ""):
+        return None
+    if decimal := match["decimal"]:
+        value, places = Fraction(re.sub("[, ]", "", decimal)), len(decimal.partition(".")[2])
+    else:
+        value, places = int(match["whole"] or 0) + Fraction(int(match["top"]), int(match["bottom"])), None
+    value *= _SCALES.get(match["scale"], 1)
+    return Number(-value if match["sign"] == "-" else value, bool(match["percent"]), places)
