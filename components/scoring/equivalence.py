@@ -21,8 +21,8 @@ MAX_ANSWER_CHARACTERS = 1000
 # A decimal with this many places stands for the fraction that rounds to it, as it does in math-verify.
 ROUNDED_PLACES = 6
 
-# As mathematics these would be products of letters, and "listen" would equal "silent".
-_WORDS = re.compile(r"(?=.*[^\W\d]{3})(?:[^\W\d]|[ .'’])+")
+# Words, times, dates and other bases. Read as arithmetic, "listen" would equal "silent", 4:30 2:15, and 11_2 11_3.
+_LITERAL = re.compile(r"(?<![\\{\w])(?!(?:sqrt|sin|cos|tan|log|exp|and)\b)[^\W\d_]{3}|\d:[0-5]\d\b|\d{4}-\d\d-\d\d|\d_")
 
 
 async def equivalent(a: str, b: str) -> bool:
@@ -36,9 +36,10 @@ async def equivalent(a: str, b: str) -> bool:
         return _same_number(x, y) or _same_number(y, x)
     if _spelling(a) == _spelling(b):
         return True
-    if all(_WORDS.fullmatch(text) or len(text) == 1 for text in (a, b)):
+    a, b = _expression(a), _expression(b)
+    if all(_LITERAL.search(text) or (len(text) == 1 and text.isalpha()) for text in (a, b)):
         return False
-    return await asyncio.get_running_loop().run_in_executor(_queue, _verified, _expression(a), _expression(b))
+    return await asyncio.get_running_loop().run_in_executor(_queue, _verified, a, b)
 
 
 def _same_number(x: Number, y: Number) -> bool:

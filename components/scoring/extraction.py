@@ -11,7 +11,10 @@ CLOSING_SENTENCES = 2
 
 _BRACE = re.compile(r"(?P<box>\\(?:boxed|fbox)\s*\{)|\\.|[{}]")
 _NUMERAL = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|\.\d+"
-_NUMBER = rf"(?<![A-Za-z\d_.^])(?<![A-Za-z]-)[-−]?\$?(?:\d+ (?=\d+/\d))?(?:{_NUMERAL})(?:[/:]\d+|e[-+]?\d+)?%?"
+_NUMBER = (
+    r"(?<![A-Za-z\d_.^])(?<![A-Za-z]-)[-−]?\$?(?:\d+ (?=\d+/\d))?"  # Not the 2 of H2O, nor the 19 of COVID-19.
+    rf"(?:{_NUMERAL})(?:[/:]\d+|e[-+]?\d+)?(?:%| (?:thousand|[mb]illion)\b)?"
+)
 # A dollar sign opens mathematics only when its partner follows a non-space and precedes no digit: "$5 or $6" is money.
 _MATH = r"\$\$(?s:.+?)\$\$|\\\[(?s:.+?)\\\]|\\\(.+?\\\)|(?<!\\)\$(?:\\.|[^$\\\n])+(?<!\s)\$(?!\d)"
 _VALUE = re.compile(rf"(?P<math>{_MATH})|-?\\[dt]?frac\{{\d+\}}\{{\d+\}}|{_NUMBER}")
@@ -23,9 +26,11 @@ _CUE = re.compile(
 _SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b[DM]r)(?<!\bSt)[.!?](?:\s+|$)|[。！？\n]")
 _ASIDE = re.compile(r",? (?:because|since|which|as|so|but)\b| \([a-z]{2}")
 _HEDGE = re.compile(r"^(?:(?:therefore|thus|indeed|simply|about|approximately|option|choice),? )+", re.IGNORECASE)
+# What follows the cue goes on as prose: "that nobody knows", "as follows:", "Janet makes $18 a day".
+_PROSE = re.compile(r"(?:that|not|as|in the)\b|.*:$|(?:[A-Za-z'’]{2,} ){2,}\$?\d")
 _LETTER = re.compile(r"\(([A-J])\)(?= *$| +(?!(?:and|or)\b)\w|[.:])|([A-J])(?:[.):](?= |$)|$)", re.MULTILINE)
 _CHOSEN = re.compile(
-    r"(?i:\b(?:option|choice) is|\bI (?:would )?(?:choose|pick)(?: option)?):? \(?([A-J])\b"
+    r"(?i:\b(?:option|choice|correct \w+) is|\bI (?:would )?(?:choose|pick)(?: option)?):? \\?[($]?([A-J])\b"
     r"|\b([A-J])\)? is (?:the )?(?:correct|right|best)\b"
 )
 _LIST_MARKER = re.compile(r"^[ #]*(?:\d+[.)] |Step \d+)|\[\d+\]", re.MULTILINE)
@@ -76,7 +81,7 @@ def _leading_answer(text: str) -> str | None:
     if (math := re.match(_MATH, text)) and not re.match(r",? (?:and |or )?(?:\$|\\\()", text[math.end() :]):
         return _result(math[0])
     phrase = _ASIDE.split(_SENTENCE_END.split(text, maxsplit=1)[0], maxsplit=1)[0].strip(' ,."“”`')
-    if not phrase or phrase.endswith(":") or re.match(r"(?:that|not|as|in the)\b", phrase):
+    if not phrase or _PROSE.match(phrase):
         return None
     if len(re.findall(r"(?<![\\\w])[^\W\d]{2,}", phrase)) <= MAX_ANSWER_WORDS:
         return _result(phrase)

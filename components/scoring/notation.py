@@ -16,6 +16,9 @@ _REWRITES = [
     (r"(?<!\\)\\[,;: ]|~|\\q?quad\b", " "),
     (r"\\[dt]frac", r"\\frac"),
     (r"−", "-"),
+    (r"√", r"\\sqrt "),
+    (r"(?<=[\w)])\*\*(?=[\w(])", "^"),
+    (r"_\{(\d)\}", r"_\1"),
     (r"\{,\}", ","),
     (r"\\%| ?\bper ?cent\b", "%"),
     (r"\^ ?\\circ|\^ ?\{\\circ\}|°", ""),
@@ -50,13 +53,14 @@ def normalise(answer: str) -> str:
 
 
 def read_number(normalised: str) -> Number | None:
-    """An integer, decimal, fraction or mixed number, with any unit dropped. None for anything else."""
+    """An integer, decimal, fraction, mixed number or multiple of a power of ten, with any unit dropped; else None."""
     text = re.sub(r" ?\\frac(?:\{(\d+)\}|(\d))(?:\{(\d+)\}|(\d))", r" \1\2/\3\4", normalised).strip()
+    text = re.sub(r" ?(?:\\times|\\cdot|[×*]) ?10\^(?:\{(-?\d+)\}|(-?\d+))", r"e\1\2", text)
     match = _NUMBER.fullmatch(text)
     if not match or _NOT_UNITS.search(match["unit"] or ""):
         return None
     if decimal := match["decimal"]:
-        value, places = Fraction(re.sub("[, ]", "", decimal)), len(decimal.partition(".")[2])
+        value, places = Fraction(re.sub("[, ]", "", decimal)), len(re.sub(r"^[^.]*\.?|[eE].*", "", decimal))
     else:
         value, places = int(match["whole"] or 0) + Fraction(int(match["top"]), int(match["bottom"])), None
     value *= _SCALES.get(match["scale"], 1)

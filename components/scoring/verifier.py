@@ -7,6 +7,7 @@ import faulthandler
 import json
 import logging
 import os
+import re
 import sys
 import threading
 from dataclasses import replace
@@ -20,8 +21,10 @@ def same_expression(a: str, b: str) -> bool:
     notation = replace(LatexExtractionConfig().normalization_config, units=False)
     config = [LatexExtractionConfig(boxed_match_priority=0, normalization_config=notation)]
     x, y = (parse(rf"\boxed{{{text}}}", config, extraction_mode="first_match", parsing_timeout=None) for text in (a, b))
+    # Rounded to its usual six places, any two small decimals would be equal.
+    places = max([6, *map(len, re.findall(r"\.(\d+)", f"{a} {b}"))])
     # It treats its first argument as the gold, but two samples have equal standing.
-    return bool(verify(x, y, timeout_seconds=None) or verify(y, x, timeout_seconds=None))
+    return any(verify(*pair, float_rounding=places, timeout_seconds=None) for pair in ((x, y), (y, x)))
 
 
 def reply(a: str, b: str, seconds: float) -> None:

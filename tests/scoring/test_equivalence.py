@@ -42,7 +42,7 @@ async def test_plain_numbers_are_compared_by_value_in_process(monkeypatch):
             [r"1\frac{1}{4}", "1 1/4", "1.25"],
             ["1/3", "0.333333"],
             ["0.33"],
-            ["0.0000001"],
+            ["0.0000001", r"1.0 \times 10^{-7}"],
             ["0.0000002"],
             ["12345678901234567890"],
             ["12345678901234567891"],
@@ -57,6 +57,15 @@ async def test_words_and_letters_are_compared_by_spelling_in_process(monkeypatch
     )
 
 
+async def test_times_dates_and_bases_are_not_arithmetic():
+    await assert_groups([["4:30"], ["2:15"], ["2024-01-05"], ["2024-05-01"], ["101_2", "101_{2}"], ["101_3"]])
+    assert not await equivalent("2 hours 30 minutes", "3 hours 20 minutes")
+
+
+async def test_small_values_are_not_rounded_together():
+    await assert_groups([["10^{-8}", "0.00000001"], ["2e-8"]])
+
+
 async def test_a_percentage_equals_its_number_and_its_fraction():
     assert await equivalent(r"25\%", "25")
     assert await equivalent("1/4", "25 percent")
@@ -66,9 +75,9 @@ async def test_a_percentage_equals_its_number_and_its_fraction():
 async def test_expressions_are_compared_as_mathematics():
     await assert_groups(
         [
-            [r"\frac{\sqrt{2}}{2}", r"\frac{1}{\sqrt2}", "0.7071068"],
+            [r"\frac{\sqrt{2}}{2}", r"\frac{1}{\sqrt2}", "0.7071068", "√2/2"],
             ["(x+1)^2", "x^2 + 2x + 1"],
-            ["4", "x = 4", "2^2", "4 apples"],
+            ["4", "x = 4", "2^2", "2**2", "4 apples"],
             ["4t"],
             ["4 or 5", "5, 4"],
             [r"4\pi"],

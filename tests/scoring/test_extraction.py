@@ -60,6 +60,7 @@ def test_a_stated_answer_is_taken_without_its_explanation(response, answer):
         "The answer is option B",
         "**B.** Paris\n\nIt has been the capital since 987.",
         "A) 1\nB) 2\nC) 3\nThe correct option is B.",
+        r"The correct graph is \(B\).",
         "So B is correct, with 4 legs.",
     ],
 )
@@ -74,6 +75,8 @@ def test_a_choice_letter_comes_before_a_number(response):
         ("It falls to -3.5.", "-3.5"),
         ("She pays $5 and then $6.", "$6"),
         ("That leaves 3/4 of the cake.", "3/4"),
+        ("The answer is: Janet makes $18 every day.", "$18"),
+        ("So it costs 1.5 million.", "1.5 million"),
         ("They arrive at 4:30.", "4:30"),
         ("So we get\n\\[\n2 \\cdot \\sqrt{3} = 2\\sqrt{3}\n\\]", r"2\sqrt{3}"),
         ("所以一共有18个。", "18"),
