@@ -1,8 +1,8 @@
 """Decides which frames are worth a model's time, by comparing each with the last one kept.
 
-Pictures are compared in colour and in fine detail, so that one more word on a slide counts, once exposure and noise
-are allowed for. Motion is kept at every other frame of one a second, and restlessness in one spot (a clock, a
-flickering lamp) only now and then. It compares pixels and knows nothing of objects: a moving camera always counts.
+Pictures are compared in colour and in fine detail, so that one more word on a slide counts, once exposure, noise and
+a slight sway are allowed for. Motion is kept every two seconds, and restlessness in one spot (a clock, a flickering
+lamp) only now and then. It compares pixels and knows nothing of objects: a moving camera always counts.
 """
 
 import numpy as np
@@ -24,6 +24,8 @@ NOISE_MARGIN = 4
 MAX_STEP = 48
 # Up to this factor, a change in the whole picture's brightness is the camera's exposure. More is the light going out.
 MAX_EXPOSURE = 1.4
+# Levels between neighbouring pixels that make an edge and not noise.
+EDGE = 64
 # Differing pixels that make a tile differ: about one letter of slide text.
 MIN_PIXELS = 4
 # Shares of the picture. A large change counts even in a restless spot; a cut does not wait for MIN_SECONDS.
@@ -72,12 +74,29 @@ def _thumbnail(image: Image.Image) -> Pixels:
 
 
 def _difference(one: Pixels, other: Pixels) -> Mask:
-    """The pixels that differ by more than exposure and noise explain."""
+    """The pixels that differ by more than exposure, noise and sway explain."""
     gain = _median((other + 1) / (one + 1)).clip(1 / MAX_EXPOSURE, MAX_EXPOSURE)
     # The darker picture is brightened, as a blown highlight cannot be dimmed to what it would have been.
     one, other = one * np.maximum(gain, 1), other / np.minimum(gain, 1)
-    step: Pixels = np.abs(one.clip(max=255) - other.clip(max=255)).max(axis=0)
-    return step > (NOISE_MARGIN * _median(step)).clip(MIN_STEP, MAX_STEP)
+    one, other = one.clip(max=255), other.clip(max=255)
+    step: Pixels = np.abs(one - other).max(axis=0)
+    noise = (NOISE_MARGIN * _median(step)).clip(MIN_STEP, MAX_STEP)
+    return np.asarray(step > noise + _sway(step, np.minimum(_contrast(one), _contrast(other))))
+
+
+def _sway(step: Pixels, contrast: Pixels) -> Pixels:
+    """The step that a swaying camera explains. Sway moves every edge, whereas an event leaves most in place."""
+    edges = contrast > EDGE
+    moved = float(np.median(step[edges] / contrast[edges])) if edges.any() else 0.0
+    return contrast * min(1.0, NOISE_MARGIN * moved)
+
+
+def _contrast(pixels: Pixels) -> Pixels:
+    """The range of levels within one pixel of each pixel."""
+    height, width = pixels.shape[1:]
+    padded = np.pad(pixels.astype(np.uint8), ((0, 0), (1, 1), (1, 1)), mode="edge")
+    around = [padded[:, y : y + height, x : x + width] for y in range(3) for x in range(3)]
+    return np.asarray(np.ptp(around, axis=0).max(axis=0), dtype=np.float32)
 
 
 def _median(planes: Pixels) -> Pixels:

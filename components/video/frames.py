@@ -80,7 +80,7 @@ class Video:
 
     def _pictures(self, container: InputContainer, stream: av.VideoStream) -> Iterator[tuple[float, av.VideoFrame]]:
         """Every picture that decodes, with its time to the millisecond. Sets `end` and `cut_off` after the last."""
-        origin = self._start
+        origin, unit = self._start, stream.time_base or 0
         time = picture_end = sound_end = 0.0
         damaged_at = -math.inf
         for piece in _read(container, stream):
@@ -89,10 +89,12 @@ class Video:
             elif isinstance(piece, _Sound):
                 sound_end = piece.end - origin
             else:
-                previous, time = time, picture_end if piece.pts is None else piece.time - origin
+                # AVI has no presentation times, and those that FFmpeg guesses are out of order with B-frames.
+                stamp = piece.dts if container.format.name == "avi" else piece.pts
+                previous, time = time, picture_end if stamp is None else float(stamp * unit) - origin
                 if not -MAX_REWIND < time - previous < MAX_GAP:
                     origin, time = origin + time - picture_end, picture_end
-                picture_end = time + float(piece.duration * (stream.time_base or 0))
+                picture_end = time + float(piece.duration * unit)
                 yield round(time, 3), piece
         ends_damaged = damaged_at > picture_end - SLACK
         self.end = round(picture_end if ends_damaged else max(picture_end, sound_end), 3)
@@ -130,18 +132,21 @@ def _read(container: InputContainer, stream: av.VideoStream) -> Iterator[av.Vide
     stream.thread_type = "AUTO"
     try:
         for packet in container.demux(stream, *container.streams.audio):
+            if packet.size == 0 and packet.dts is None:
+                break  # PyAV's end marker. It fails on the later ones if a stream first appeared in mid-file.
             if packet.is_corrupt:
                 yield _Damage()
-            if packet.stream is stream:
+            if packet.stream is stream and packet.size:
                 yield from _decode(stream, packet)
-            elif packet.pts is not None and packet.time_base:
+            elif packet.stream is not stream and packet.pts is not None and packet.time_base:
                 yield _Sound(float((packet.pts + (packet.duration or 0)) * packet.time_base))
     except av.FFmpegError:
-        yield from _decode(stream, None)
         yield _Damage()
+    yield from _decode(stream, None)
 
 
 def _decode(stream: av.VideoStream, packet: "av.Packet[Any] | None") -> Sequence[av.VideoFrame | _Damage]:
+    """Without a packet, the pictures that the decoder still holds."""
     try:
         return stream.decode(packet)
     except av.FFmpegError:
