@@ -40,8 +40,10 @@ def draw_video(path: Path) -> None:
 
 
 def _scene(event: Event | None) -> Image.Image:
-    image = Image.new("RGB", SIZE, "white")
+    # Sky and grass: shown a blank picture, a small model invents text and people.
+    image = Image.new("RGB", SIZE, "lightskyblue")
     draw = ImageDraw.Draw(image)
+    draw.rectangle((0, 280, *SIZE), fill="yellowgreen")
     if event is RED_BALL:
         draw.circle((320, 180), 120, fill="red")
     elif event is BLUE_SQUARE:
