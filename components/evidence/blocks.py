@@ -13,8 +13,8 @@ MAX_TITLE_CHARS = 200
 # Kana, ideographs and their punctuation, for a character class: scripts that put no space between words.
 UNSPACED = "\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff\uff01-\uff9f\U00020000-\U0003ffff"
 
-# Control codes, soft hyphens, zero-width spaces, and lone surrogates, which cannot be stored as UTF-8.
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\u200b\ud800-\udfff\ufeff\ufffe\uffff]")
+# Terminal colours, control codes, soft hyphens, zero-width spaces, and lone surrogates, which UTF-8 cannot hold.
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\ud800-\udfff\ufeff\ufffe\uffff]")
 _LINE_END = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 
@@ -37,7 +37,7 @@ def tidy(text: str) -> str:
     """One spelling for text that looks the same, so that a search finds it."""
     text = _LINE_END.sub("\n", _INVISIBLE.sub("", text)).replace("\xa0", " ")
     text = _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
-    return unicodedata.normalize("NFC", text).strip()
+    return "\n".join(line.rstrip() for line in unicodedata.normalize("NFC", text).strip().split("\n"))
 
 
 def one_line(text: str) -> str:

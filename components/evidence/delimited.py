@@ -30,7 +30,7 @@ class _Layout:
     delimiter: str
     header_index: int
     header: list[str]
-    fit: tuple[int, bool, int]
+    fit: tuple[int, bool, int]  # Compared in order: expected names found, several columns, few rows left over.
 
 
 def column_key(name: str) -> str:
@@ -95,12 +95,13 @@ def _layout(text: str, delimiter: str, expected: set[str]) -> _Layout:
     if not rows:
         return _Layout(delimiter, 0, [], (0, False, 0))
     usual = median_high(map(_filled, rows))
-    first_full = next(index for index, row in enumerate(rows) if not _is_title(row, usual))
+    first_full = next((index for index, row in enumerate(rows[:-1]) if not _is_title(row, usual)), 0)
     hits = [len(expected.intersection(map(column_key, row))) for row in rows]
     index = first_full if hits[first_full] == max(hits) else hits.index(max(hits))
     width = _width(rows[index])
     fitting = sum(_width(row) <= width <= len(row) for row in rows[index:])
-    return _Layout(delimiter, index, rows[index], (hits[index], width > 1, fitting))
+    left_over = len(rows) - fitting
+    return _Layout(delimiter, index, rows[index], (hits[index], width > 1, -left_over))
 
 
 def _is_title(row: list[str], usual: int) -> bool:

@@ -14,6 +14,8 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from difflib import SequenceMatcher
+from functools import partial
+from itertools import dropwhile, pairwise, takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -38,6 +40,7 @@ MIN_MARKED_WORDS = 3
 
 _LOCK = threading.Lock()
 _DRAWN_WORD = re.compile(rf"[^\s{BREAK_HYPHEN}]+{BREAK_HYPHEN}?")
+_INNER_DIGIT = re.compile(r"\d(?=[-−]?\d)")
 _LETTER = rf"[^\W{UNSPACED}]"
 _TERM = re.compile(rf"{_LETTER}+(?:[-{BREAK_HYPHEN}]{_LETTER}+)*|\w")
 
@@ -130,26 +133,39 @@ def _words(text_page: Any) -> Iterator[Word]:
 
     characters, matrix = _characters(text_page), raw.FS_MATRIX()
     x, y = ctypes.c_double(), ctypes.c_double()
-    for match in _DRAWN_WORD.finditer(characters):
-        start = match.start()
+    for start, end in _word_ranges(text_page, characters):
         raw.FPDFText_GetMatrix(text_page.raw, start, matrix)
         raw.FPDFText_GetCharOrigin(text_page.raw, start, x, y)
         angle = math.atan2(matrix.b, matrix.a)
         cos, sin = math.cos(angle), math.sin(angle)
-        boxes = (text_page.get_charbox(index, loose=True) for index in (start, match.end() - 1))
+        boxes = (text_page.get_charbox(index, loose=True) for index in (start, end - 1))
         edges = [box[side] * cos + box[side + 1] * sin for box in boxes for side in (0, 2)]
         size = abs(raw.FPDFText_GetFontSize(text_page.raw, start)) * math.hypot(matrix.c, matrix.d)
         # A character beyond U+FFFF comes as two surrogates.
-        if text := match[0].encode("utf-16", "surrogatepass").decode("utf-16", "ignore"):
+        if text := characters[start:end].encode("utf-16", "surrogatepass").decode("utf-16", "ignore"):
             baseline = y.value * cos - x.value * sin
             yield Word(text, min(edges), max(edges), baseline, max(size, 1.0), characters[start - 1] == " ")
+
+
+def _word_ranges(text_page: Any, characters: str) -> Iterator[tuple[int, int]]:
+    """A change of size inside a number also ends a word, as it starts an exponent or a footnote mark."""
+    from pypdfium2 import raw
+
+    size = partial(raw.FPDFText_GetFontSize, text_page.raw)
+    for word in _DRAWN_WORD.finditer(characters):
+        places = (digit.end() for digit in _INNER_DIGIT.finditer(characters, *word.span()))
+        yield from pairwise([word.start(), *(at for at in places if size(at) != size(at - 1)), word.end()])
 
 
 def _title(declared: str, first_page: list[Paragraph]) -> str:
     """The declared title where the first page bears it out, since it is often a file name or a template's."""
     opening = [part for part in first_page[:TITLE_PARAGRAPHS] if any(map(str.isalpha, part.text))] or first_page
     largest = max(part.size for part in opening)
-    heading = next(part.text for part in opening if part.size * SIZE_CHANGE > largest).partition("\n")[0]
+    large = dropwhile(lambda part: part.size * SIZE_CHANGE < largest, opening)
+    # Large type wraps at will. In a page set all in one size, only the first line can be a title.
+    stands_out = largest > SIZE_CHANGE * max(first_page, key=lambda part: len(part.text)).size
+    lines = takewhile(lambda part: part.size * SIZE_CHANGE > largest, large) if stands_out else [next(large)]
+    heading = " ".join(part.text.partition("\n")[0] for part in lines)
     terms = set(_terms(declared))
     borne_out = terms <= set(_terms(" ".join(part.text for part in first_page)))
     adds_to_heading = not terms <= set(_terms(heading))

@@ -69,10 +69,14 @@ class _Line:
 
     def cells(self) -> list[str]:
         cells = [[self.words[0].text]]
-        for gap, word in zip(self.gaps, self.words[1:], strict=True):
+        for gap, (before, word) in zip(self.gaps, pairwise(self.words), strict=True):
             if gap > CELL_GAP:
                 cells.append([])
-            cells[-1] += [" " * (word.after_space or gap > WORD_GAP), word.text]
+            if word.after_space or gap > WORD_GAP:
+                cells[-1].append(" ")
+            elif before.text[-1].isdigit() and word.baseline > before.baseline + WORD_GAP * before.size:
+                cells[-1].append("^")  # Or ten cubed would read as 103.
+            cells[-1].append(word.text)
         return ["".join(cell).strip() for cell in cells]
 
 

@@ -18,6 +18,7 @@ from .files import MAX_FILE_BYTES, MAX_TEXT_BYTES, MEGABYTE, read_bytes
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _TEXT = (f"{_W}t", "{http://schemas.openxmlformats.org/officeDocument/2006/math}t")
 _CHARACTERS = {f"{_W}tab": " ", f"{_W}br": "\n", f"{_W}cr": "\n", f"{_W}noBreakHyphen": "-"}
+_SUPERSCRIPT = f"{_W}rPr/{_W}vertAlign[@{_W}val='superscript']"
 # Formatting, removed text, and the second copy of a text box that is kept for old versions of Word.
 _UNREAD = (
     f"{_W}pPr",
@@ -111,4 +112,6 @@ def _text(element: Any) -> str:
     if element.tag in _TEXT:
         return element.text or ""
     inner = "".join(_text(child) for child in element.iterchildren("*") if child.tag not in _UNREAD)
+    if inner.lstrip("-−").isdigit() and element.find(_SUPERSCRIPT) is not None:
+        return f"^{inner}"  # Or ten cubed would read as 103.
     return f"\n{inner}\n" if element.tag == f"{_W}p" else _CHARACTERS.get(element.tag, inner)
