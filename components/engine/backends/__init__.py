@@ -1,0 +1,1 @@
+"""Three ways to serve a generating model, behind the `Generator` protocol."""

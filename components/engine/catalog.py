@@ -1,0 +1,38 @@
+"""The typed view of catalog.toml."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+
+class Profile(BaseModel, frozen=True, extra="forbid"):
+    """Models for one class of hardware, and defaults that keep a first try short on it."""
+
+    models: dict[str, list[str]]
+    context: int
+    slots: int
+    samples: int
+    sample_tokens: int
+    answer_tokens: int
+    passages: int
+    chunk_seconds: int
+
+
+class Family(BaseModel, frozen=True, extra="forbid"):
+    """What one architecture needs: arguments for its image processor, and for vLLM."""
+
+    max_images: int = 16
+    processor: dict[str, Any] = {}
+    vllm: dict[str, Any] = {}
+
+
+class Catalog(BaseModel, frozen=True, extra="forbid"):
+    small: dict[str, list[str]]
+    languages: dict[str, list[str]]
+    profiles: dict[str, Profile]
+    families: dict[str, Family]
+
+
+CATALOG = Catalog(**tomllib.loads(Path(__file__).with_name("catalog.toml").read_text("utf-8")))

@@ -1,0 +1,100 @@
+"""The small models: embed, rerank, entail and transcribe. They run in this process under every backend."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from sentence_transformers import CrossEncoder, SentenceTransformer
+from transformers import pipeline
+
+from ..errors import ModelError
+from .compute import compute, free_memory
+from .plan import LoadOptions
+from .types import SAMPLE_RATE, Entailment, Segment
+
+Batched = Callable[[Sequence[Any]], list[Any]]
+
+PAIR_TOKENS = 512  # What the usual cross-encoders were trained on.
+
+
+class LocalEncoder:
+    alive = True
+
+    def __init__(self, run: Batched) -> None:
+        self._run = run
+
+    async def run(self, batch: Sequence[Any]) -> list[Any]:
+        return await compute(partial(self._run, batch))
+
+    async def close(self) -> None:
+        vars(self).pop("_run", None)
+        await free_memory()
+
+
+async def load(options: LoadOptions) -> LocalEncoder:
+    build = {"embed": _embedder, "rerank": _reranker, "entail": _checker, "transcribe": _transcriber}[options.role]
+    return LocalEncoder(await asyncio.to_thread(build, options))
+
+
+def _embedder(options: LoadOptions) -> Batched:
+    model = SentenceTransformer(options.folder, **_arguments(options))
+
+    def embed(batch: Sequence[tuple[str, str]]) -> list[NDArray[np.float32]]:
+        encode = model.encode_query if batch[0][0] == "query" else model.encode_document
+        return list(encode([text for _, text in batch], normalize_embeddings=True, show_progress_bar=False))
+
+    return embed
+
+
+def _reranker(options: LoadOptions) -> Batched:
+    model = CrossEncoder(options.folder, max_length=PAIR_TOKENS, **_arguments(options))
+    return lambda pairs: _logits(model, pairs).sigmoid().tolist()
+
+
+def _checker(options: LoadOptions) -> Batched:
+    labels = {label.lower(): int(index) for index, label in options.checkpoint.config.get("id2label", {}).items()}
+    if "entailment" not in labels:
+        raise ModelError(f"{options.checkpoint.name} has no 'entailment' label; name a model trained for NLI.")
+    model = CrossEncoder(options.folder, max_length=PAIR_TOKENS, **_arguments(options))
+
+    def entail(pairs: Sequence[tuple[str, str]]) -> list[Entailment]:
+        return [
+            Entailment(row[labels["entailment"]], row[labels["contradiction"]] if "contradiction" in labels else 0.0)
+            for row in _logits(model, pairs).softmax(-1).tolist()
+        ]
+
+    return entail
+
+
+def _transcriber(options: LoadOptions) -> Batched:
+    whisper: Any = pipeline(
+        "automatic-speech-recognition",
+        options.folder,
+        device=options.device,
+        dtype=options.dtype,
+        trust_remote_code=options.trusted,
+    )
+
+    def hear(start: float, audio: NDArray[np.float32]) -> list[Segment]:
+        length = len(audio) / SAMPLE_RATE
+        heard = whisper(audio, return_timestamps=True, generate_kwargs={"num_beams": 1})
+        timed = [(*chunk["timestamp"], chunk["text"].strip()) for chunk in heard["chunks"]]
+        return [Segment(start + a, start + min(b or length, length), text) for a, b, text in timed if text]
+
+    return lambda windows: [hear(*window) for window in windows]
+
+
+def _arguments(options: LoadOptions) -> dict[str, Any]:
+    return {"device": options.device, "trust_remote_code": options.trusted, "model_kwargs": {"dtype": options.dtype}}
+
+
+def _logits(model: CrossEncoder, pairs: Sequence[tuple[str, str]]) -> torch.Tensor:
+    """In full precision, or the sigmoid of a confident half-precision model would tie its best passages at 1."""
+    logits: torch.Tensor = model.predict(
+        list(pairs), activation_fn=torch.nn.Identity(), convert_to_tensor=True, show_progress_bar=False
+    )
+    return logits.float()

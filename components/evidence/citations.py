@@ -1,0 +1,90 @@
+"""Sentences, their sources, and the markers that join them. Markers are read off a model's text and written by code."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+from pydantic import BaseModel
+
+from .library import Passage
+from .sentences import split_sentences
+
+Support = Literal["supported", "unsupported", "unchecked"]
+
+_NUMBER = r"[1-9]\d{0,2}"
+# Inline code and mathematics are matched only to be stepped over: x[1] there is no citation.
+_MARKER = re.compile(
+    rf"`[^`\n]*`|\$[^$\s][^$\n]*(?<! )\$(?!\d)|\\\([^\n]{{0,200}}?\\\)"
+    rf"|(?P<marker> ?[\[【](?:\^|(?i:source|passage) )?{_NUMBER}(?:[,，;–-] ?{_NUMBER})*[\]】](?!\())"
+)
+_CLOSING = re.compile(r"[.!?:。！？]?[*_]{0,3}(?: ?\|)?\Z")
+
+
+class Source(BaseModel):
+    """A passage that was put before the model. `document` and `page` say where the library has it."""
+
+    n: int
+    title: str
+    location: str
+    text: str
+    document: int | None = None
+    page: int | None = None
+
+
+class Sentence(BaseModel):
+    """`start` is its offset in the whole text. `quotes` holds, for each source, the words that it was compared with."""
+
+    text: str
+    sources: list[int] = []
+    support: Support = "unchecked"
+    start: int = 0
+    quotes: list[list[str]] = []
+    contradicted: bool = False
+
+
+def number(passages: Sequence[Passage]) -> list[Source]:
+    return [
+        Source(n=n, title=p.title, location=p.location, text=p.text, document=p.document, page=p.page)
+        for n, p in enumerate(passages, 1)
+    ]
+
+
+def read_markers(text: str, sources: int) -> tuple[str, list[Sentence]]:
+    """The text without markers, and its prose sentences with the sources that they named, where those exist."""
+    pieces, sentences, position, length = [], [], 0, 0
+    for span in split_sentences(text):
+        piece, named = text[span.start : span.end], list[int]()
+        if span.kind != "code":
+            named = [int(n) for m in _MARKER.finditer(piece) for n in re.findall(r"\d+", m["marker"] or "")]
+            piece = _MARKER.sub(lambda match: "" if match["marker"] else match[0], piece).strip()
+        start = length + span.start - position
+        if span.kind != "heading" and any(map(str.isalnum, piece)):
+            sentences.append(
+                Sentence(text=piece, sources=[n for n in dict.fromkeys(named) if n <= sources], start=start)
+            )
+        pieces += [text[position : span.start], piece]
+        position, length = span.end, start + len(piece)
+    return "".join([*pieces, text[position:]]), sentences
+
+
+def is_code(sentence: Sentence) -> bool:
+    return sentence.text.startswith(("```", "~~~"))
+
+
+def plain_markers(_index: int, sentence: Sentence) -> str:
+    markers = "".join(f"[{n}]" for n in sentence.sources)
+    return f"{markers} (not confirmed)".strip() if sentence.support == "unsupported" else markers
+
+
+def write_markers(
+    text: str, sentences: Sequence[Sentence], markers: Callable[[int, Sentence], str] = plain_markers
+) -> str:
+    """The text with each sentence's markers before its closing punctuation."""
+    pieces, position = [], 0
+    for index, sentence in enumerate(sentences):
+        if marks := markers(index, sentence):
+            closing = _CLOSING.search(sentence.text, max(0, len(sentence.text) - 6))
+            end = sentence.start + (closing.start() if closing else len(sentence.text))
+            pieces += [text[position:end], f" {marks}"]
+            position = end
+    return "".join([*pieces, text[position:]])

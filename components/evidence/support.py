@@ -1,0 +1,115 @@
+"""Which source a sentence rests on, and whether that source really says it.
+
+Shared words find the place. Only entailment tells true from false, since a false sentence shares as many words.
+"""
+
+import asyncio
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..engine import Engine, Entailment, Priority
+from . import keywords
+from .citations import Sentence, Source, is_code
+from .language import can_read
+from .sentences import split_sentences
+
+SUPPORTED = 0.5
+CONTRADICTED = 0.9
+SOURCES_TRIED = 2  # Beyond those that the writer named.
+QUOTED_SENTENCES = 2
+FRAGMENT_WORDS = 6  # An answer this short is no statement, and is judged together with its question.
+
+
+@dataclass(frozen=True)
+class Lead:
+    """A source that may support a sentence, with its closest sentences in their order."""
+
+    source: Source
+    quotes: list[str]
+
+    @property
+    def excerpt(self) -> str:
+        return f"{self.source.title}: {' '.join(self.quotes)}"
+
+    @property
+    def whole(self) -> str:
+        return f"{self.source.title}: {self.source.text}"
+
+
+async def attach(sentence: Sentence, sources: Sequence[Source], question: str = "") -> list[Lead]:
+    """Cite the likeliest source, and return all that are worth checking. This needs no model."""
+    leads = [] if is_code(sentence) else await asyncio.to_thread(_leads, sentence, sources, question)
+    _cite(sentence, leads[:1])
+    return leads
+
+
+async def verify(
+    engine: Engine, sentence: Sentence, leads: list[Lead], question: str = "", priority: Priority = Priority.INTERACTIVE
+) -> None:
+    """Mark the sentence, and cite what supports it. It stays unchecked if it is code or the checker cannot read it."""
+    if is_code(sentence) or not await can_read(engine, "entail", sentence.text, *(x.source.text for x in leads[:1])):
+        return
+    claim, verdicts = _claim(sentence, question), list[Entailment]()
+    for cited, premises in _attempts(leads):
+        for premise in dict.fromkeys(premises):
+            verdicts += await engine.entail([(premise, claim)], priority)
+            if verdicts[-1].support >= SUPPORTED and _numbers(sentence.text) <= _numbers(
+                question, *(x.whole for x in cited)
+            ):
+                sentence.support = "supported"
+                _cite(sentence, cited)
+                return
+    sentence.support = "unsupported"
+    sentence.contradicted = bool(verdicts) and verdicts[0].contradiction >= CONTRADICTED
+
+
+async def check(
+    engine: Engine, sentence: Sentence, sources: Sequence[Source], priority: Priority = Priority.INTERACTIVE
+) -> None:
+    await verify(engine, sentence, await attach(sentence, sources), priority=priority)
+
+
+def _attempts(leads: list[Lead]) -> list[tuple[list[Lead], list[str]]]:
+    """Each source by its closest sentences and then whole; last, the best two together."""
+    attempts = [([lead], [lead.excerpt, lead.whole]) for lead in leads]
+    if len(leads) > 1:
+        attempts.append((leads[:2], [f"{leads[0].excerpt} {leads[1].excerpt}"]))
+    return attempts
+
+
+def _leads(sentence: Sentence, sources: Sequence[Source], question: str) -> list[Lead]:
+    query = f"{sentence.text} {question}" if _is_fragment(sentence, question) else sentence.text
+    leads = [_lead(query, source) for source in sources]
+    order = keywords.rank(query, [lead.excerpt for lead in leads])
+    if _is_fragment(sentence, question):  # A source must at least hold the answer's own words.
+        holders = keywords.rank(sentence.text, [lead.whole for lead in leads])
+        order.sort(key=lambda index: index not in holders)
+    named = [index for index, source in enumerate(sources) if source.n in sentence.sources]
+    return [leads[index] for index in dict.fromkeys([*order[:SOURCES_TRIED], *named])]
+
+
+def _lead(query: str, source: Source) -> Lead:
+    parts = [source.text[span.start : span.end] for span in split_sentences(source.text)]
+    closest = keywords.rank(query, parts)[:QUOTED_SENTENCES]
+    return Lead(source, [parts[index] for index in sorted(closest)] or parts[:1])
+
+
+def _claim(sentence: Sentence, question: str) -> str:
+    text = re.sub(r"[*_`]{1,3}", "", sentence.text)
+    return f'The answer to "{question}" is: {text}' if _is_fragment(sentence, question) else text
+
+
+def _is_fragment(sentence: Sentence, question: str) -> bool:
+    return bool(question) and sentence.start == 0 and len(sentence.text.split()) < FRAGMENT_WORDS
+
+
+def _numbers(*texts: str) -> set[str]:
+    """The checker is easily fooled by a changed digit, so figures of two digits or more must be found as they are."""
+    figures = (figure for text in texts for figure in re.findall(r"\d+(?:[.,]\d+)*", text))
+    return {digits for figure in figures if len(digits := re.sub(r"[.,]0{1,2}$|[.,]", "", figure)) > 1}
+
+
+def _cite(sentence: Sentence, leads: list[Lead]) -> None:
+    sentence.sources = [lead.source.n for lead in leads]
+    sentence.quotes = [lead.quotes for lead in leads]

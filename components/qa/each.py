@@ -1,0 +1,72 @@
+"""One question put to every document in turn, so that none is drowned out by the others."""
+
+from dataclasses import replace
+from functools import partial
+
+from pydantic import BaseModel
+
+from ..engine import Priority, Request, Sampling
+from ..evidence.citations import Sentence, Source, read_markers
+from ..evidence.library import Document
+from ..evidence.prose import escape_markdown, write
+from ..evidence.search import Search
+from ..evidence.support import attach
+from ..runs import Run, gather
+from . import prompts
+from .marking import adopt, relevant, try_verify
+from .models import Answer, DocumentAnswer
+from .routing import declines
+from .writing import Draft, fitted
+
+PASSAGES = 3
+ANSWER = Sampling(max_tokens=96, stop=("\n",))
+
+
+class Finding(BaseModel):
+    """A document's answer, if it has one, citing its own sources from 1."""
+
+    sentence: Sentence | None = None
+    sources: list[Source] = []
+
+
+async def ask_each(run: Run, search: Search, question: str, result: Answer) -> None:
+    findings: dict[int, Finding] = {}
+
+    async def ask(document: Document) -> None:
+        alone = replace(search, documents=[document], loose=(), priority=Priority.BULK)
+        findings[document.id] = await run.step(f"document {document.id}", Finding, partial(_find, run, alone, question))
+        while (
+            len(result.rows) < len(search.documents) and (next_up := search.documents[len(result.rows)]).id in findings
+        ):
+            _append(result, next_up, findings[next_up.id])
+        run.progress = f"Asked {len(findings)} of {len(search.documents)} documents"
+
+    run.progress = f"Asking {len(search.documents)} documents"
+    await gather(map(ask, search.documents))
+
+
+async def _find(run: Run, search: Search, question: str) -> Finding:
+    if not (sources := relevant(await search.find(question, PASSAGES))):
+        return Finding()
+    messages, sources = await fitted(
+        run.engine, "chat", Draft(prompts.SYSTEM, question, sources=sources), ANSWER.max_tokens
+    )
+    text, _ = read_markers(await write(run.engine, Request(messages, ANSWER, priority=Priority.BULK), sentences=1), 0)
+    if not text or declines(text):
+        return Finding()
+    sentence = Sentence(text=text)
+    await try_verify(run, sentence, await attach(sentence, sources, question), question)
+    return Finding(sentence=sentence, sources=sources)
+
+
+def _append(result: Answer, document: Document, finding: Finding) -> None:
+    row = DocumentAnswer(document=document.name)
+    result.answer += f"- **{escape_markdown(document.name)}**: "
+    if finding.sentence:
+        sentence = adopt(result, finding.sentence, finding.sources)
+        sentence.start = len(result.answer)
+        result.sentences.append(sentence)
+        row.answer, row.support = sentence.text, sentence.support
+        row.location = "; ".join(result.sources[n - 1].location for n in sentence.sources)
+    result.answer += f"{row.answer}\n"
+    result.rows.append(row)

@@ -1,0 +1,132 @@
+"""What kind of request a message is, and whether it needs sources.
+
+The rules read English. A message that matches none is a question that needs sources, which is the safe mistake.
+"""
+
+import math
+import re
+from dataclasses import dataclass
+
+from ..engine import Engine, Message, Priority, Request, Sampling
+from .models import Mode, Retrieve
+from .prompts import RECALL
+
+OPENING_WORDS = 300  # Characters. A request is made at the start; the rest may be pasted text.
+PASTED = 60  # Characters after a colon or a line break that make a message carry its own material.
+KNOWS = 0.7  # The least probability of any token in a short answer for the model to count as knowing it.
+
+
+def _pattern(expression: str) -> re.Pattern[str]:
+    return re.compile(expression, re.IGNORECASE | re.VERBOSE)
+
+
+_POLITE = r"^(?:(?:please|now|can\ you|could\ you|would\ you),?\ )*"
+_CODE = _pattern(
+    r"""```|\btraceback\b|\b(?:write|implement|fix|debug|refactor|generate|(?:give|show)\ me)\b[^.?\n]{0,60}\b
+    (?:(?<!zip\ )(?<!postal\ )(?<!area\ )(?<!dress\ )code(?!\ of\b)|(?<!the\ )function|script|regex|unit\ tests?
+    |python|javascript|typescript|sql|bash|rust)\b
+    |\bhow\ (?:do|can|to)\b[^.?\n]{0,80}\b(?:in|with|using)\ (?:python|javascript|typescript|sql|bash|rust|numpy|pandas)\b"""
+)
+_SUMMARY = _pattern(
+    rf"""{_POLITE}(?:summari[sz]e|sum\ up|tl;?dr|(?:(?:give|write)(?:\ me)?\ )?(?:an?\ )?(?:\w+\ )?(?:summary|overview)\b)
+    |\bwhat\ (?:is|are)\ (?:this|these|the)\ (?:document|paper|file|book|report|text|pdf)s?\ about\b
+    |\b(?:main|key)\ points\ of\ (?:this|these|the)\b|总结|概括|要約"""
+)
+_ASKS_FOR_SEARCH = _pattern(
+    rf"""{_POLITE}(?:search|google|look\ up|find)\b|\blook\ (?:it|this|that)\ up\b|\b(?:search|check)\ (?:the\ web|online)
+    |\b(?:cite|with)\ (?:your\ )?(?:sources|references)\b|\baccording\ to\b|\b(?:my|these|this)\ (?:document|file|paper|pdf)"""
+)
+_SMALL_TALK = _pattern(
+    r"""^(?:(?:hi|hello|hey|good\ (?:morning|afternoon|evening|night)|thanks?|thank\ you|ok(?:ay)?|great|cool|nice|bye
+    |goodbye|there|again|a\ lot|(?:so|very)\ much|how\ are\ you(?:\ doing|\ today)?|who\ are\ you|what\ can\ you\ do
+    |that\ (?:helps|helped|was\ helpful)|你好|谢谢|こんにちは|ありがとう)[\s,.!?！。]*+)+$"""
+)
+_TRANSFORM = _pattern(
+    rf"{_POLITE}(?:translate|rewrite|rephrase|reword|paraphrase|proofread|shorten|simplify|correct|format|make|say|put"
+    r"|summari[sz]e|sum\ up)\b"
+)
+_OWN_MATERIAL = _pattern(
+    r"""[:\n]\s*\S|["“'‘].{2,}["”'’]|^\W*(?:\w+\ ){1,3}(?:that|it|your\ (?:last\ )?(?:answer|reply))\b"""
+)
+_NO_FACTS = _pattern(
+    rf"""{_POLITE}(?:(?:write|compose|tell|invent|draft)\b[^.?\n]{{0,30}}\b(?:poem|haiku|story|joke|song|limerick|e-?mail)
+    |brainstorm|imagine|pretend|(?:what\ is|what's|calculate|compute)\ [-+*/^×÷%().\d\s]+\??$)"""
+)
+_CHANGES = _pattern(
+    r"""\b(?:today|tonight|yesterday|tomorrow|now|current(?:ly)?|latest|newest|recent(?:ly)?|upcoming|still|news|weather
+    |price|(?:this|last|next)\ (?:week|month|year|season)|20[2-9]\d)\b"""
+)
+_BREVITY = _pattern(
+    r"""[(,]?\s?\b(?:please\ )?(?:(?:answer|reply|respond)\ (?:briefly|concisely|(?:in|with|using)\b[^.?!\n]{0,30}?\b
+    (?:words?|phrase|span|short\ answer)\b)|(?:(?:give|provide|output)\ (?:me\ )?)?(?:an?\ |the\ )?(?:very\ )?(?:short|brief)\ answer
+    |(?:give|output)\ (?:only|just)\ the\ answer|in\ (?:one|a\ single|a\ few)\ words?\b)[^.?!:\n]{0,40}[.:)]?"""
+)
+_DECLINES = _pattern(
+    r"""\b(?:passages?|text|context|documents?|sources?)\b[^.]{0,30}\bdo(?:es)?(?:\ not|n't)\ (?:\w+\ )?
+    (?:say|state|mention|specify|contain|hold|provide|give|include|answer)\b
+    |\bnot\ (?:\w+\ )?(?:mentioned|stated|specified|provided|found|given)\ in\ (?:the|these|this)\ (?:\w+\ )?
+    (?:passages?|text|context|documents?|sources?)\b|^not\ found|^I\ (?:cannot|can't|don't|do\ not)\ (?:find|answer|know)"""
+)
+
+
+@dataclass(frozen=True)
+class Decision:
+    retrieve: bool
+    reason: str
+
+
+def choose_mode(message: str) -> Mode:
+    start = message[:OPENING_WORDS]
+    return "summarize" if _SUMMARY.search(start) else "code" if _CODE.search(start) else "answer"
+
+
+def pasted_text(message: str) -> str:
+    """What follows the request in "Summarize this: ...", if it is long enough to be the material itself."""
+    _, *rest = re.split(r"[:\n：]", message, maxsplit=1)
+    return rest[0].strip() if rest and len(rest[0]) > PASTED else ""
+
+
+def wants_brevity(text: str) -> bool:
+    return bool(_BREVITY.search(text))
+
+
+def without_instructions(message: str) -> str:
+    """How long an answer should be is no part of what to search for."""
+    return _BREVITY.sub("", message).strip() or message
+
+
+async def decide(
+    engine: Engine, message: str, retrieve: Retrieve, own_documents: bool, priority: Priority = Priority.INTERACTIVE
+) -> Decision:
+    """The four questions of Unified Active Retrieval (Cheng et al., 2024), in their order."""
+    if retrieve != "auto":
+        return Decision(retrieve == "always", f"Retrieval is set to {retrieve}.")
+    start = message[:OPENING_WORDS]
+    if _ASKS_FOR_SEARCH.search(start):
+        return Decision(True, "You asked for a search.")
+    if _SMALL_TALK.match(start):
+        return Decision(False, "Small talk needs no sources.")
+    if _TRANSFORM.match(start) and _OWN_MATERIAL.search(start):
+        return Decision(False, "Reworking a text needs no sources.")
+    if own_documents:
+        return Decision(True, "Your documents may hold the answer.")
+    if _NO_FACTS.match(start) or _CODE.search(start):
+        return Decision(False, "This needs no facts.")
+    if _CHANGES.search(start):
+        return Decision(True, "The answer may change over time.")
+    if await _knows(engine, without_instructions(message), priority):
+        return Decision(False, "The model is sure of the answer.")
+    return Decision(True, "The model is not sure of the answer.")
+
+
+async def _knows(engine: Engine, question: str, priority: Priority) -> bool:
+    """Asked whether it knows, a model says yes. The probabilities of its own answer tell more."""
+    prompt = [Message("user", RECALL.format(question=question))]
+    reply = await engine.complete(Request(prompt, Sampling(max_tokens=24, logprobs=True), priority=priority))
+    declined = re.search(r"\b(?:sorry|not|no|cannot|unable|unknown)\b|n't", reply.text, re.IGNORECASE)
+    return not declined and min(reply.logprobs, default=-math.inf) >= math.log(KNOWS)
+
+
+def declines(sentence: str) -> bool:
+    """Whether a model is saying that its passages do not hold the answer."""
+    return bool(_DECLINES.search(sentence))

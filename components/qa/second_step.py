@@ -1,0 +1,2 @@
+async def second_step(search, query, first, limit):
+    return first[:limit], [query]

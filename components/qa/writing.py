@@ -1,0 +1,111 @@
+"""Fitting a prompt to the context, and streaming a reply that neither loops nor stops half-way."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass, replace
+
+from ..engine import Engine, Message, ModelInfo, Reply, Request
+from ..evidence.citations import Source
+from . import prompts
+from .models import Answer
+
+TEMPLATE_TOKENS = 128  # The chat template around a prompt.
+TURN_TOKENS = 16
+HISTORY_SHARE = 4  # Beside passages, earlier turns get at most a quarter of the room.
+CONTINUATIONS = 2
+LEAST_SEAM = 12  # Characters. A shorter overlap may be chance.
+LOOP_PROBE, LOOP_LENGTH, LOOP_ROUNDS = 24, 160, 3  # A loop is this many rounds of the same text, and this long in all.
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A prompt's parts, before they are fitted. `template` has the places {passages}, {history} and {question}."""
+
+    system: str
+    question: str
+    template: str = prompts.GROUNDED
+    sources: Sequence[Source] = ()
+    history: Sequence[Answer] = ()
+
+    def fit(self, model: ModelInfo, reply_tokens: int) -> tuple[list[Message], list[Source]]:
+        """The messages and the sources that they quote. The oldest turns and the last sources are the ones left out."""
+        fixed = model.count_tokens(self.system + self.template + self.question) + TEMPLATE_TOKENS
+        left = model.room(fixed, model.context)
+        left -= min(reply_tokens, left // 2)
+        turns, used = self._recent(model, left // HISTORY_SHARE if self.sources else left)
+        messages = [Message("system", self.system)]
+        if not self.sources:
+            for turn in turns:
+                messages += [Message("user", turn.question), Message("assistant", turn.answer)]
+            return [*messages, Message("user", self.question)], []
+        quoted, left = list[str](), left - used
+        for source in self.sources:
+            text = f"[{source.n}] {source.title}\n{prompts.quote(source.text)}"
+            if quoted and model.count_tokens(text) + TURN_TOKENS > left:
+                break
+            quoted.append(model.clip(text, left))
+            left -= model.count_tokens(quoted[-1]) + TURN_TOKENS
+        earlier = "\n".join(prompts.TURN.format(question=turn.question, answer=turn.answer) for turn in turns)
+        content = self.template.format(
+            passages="\n\n".join(reversed(quoted)),  # A model heeds most what stands next to the question.
+            history=prompts.EARLIER.format(turns=earlier) if turns else "",
+            question=self.question,
+        )
+        return [*messages, Message("user", content)], list(self.sources[: len(quoted)])
+
+    def _recent(self, model: ModelInfo, room: int) -> tuple[list[Answer], int]:
+        turns, used = list[Answer](), 0
+        for turn in reversed(self.history):
+            if (size := model.count_tokens(turn.question + turn.answer) + TURN_TOKENS) > room - used:
+                break
+            turns, used = [turn, *turns], used + size
+        return turns, used
+
+
+async def fitted(engine: Engine, role: str, draft: Draft, reply_tokens: int) -> tuple[list[Message], list[Source]]:
+    return await asyncio.to_thread(draft.fit, await engine.describe(role), reply_tokens)
+
+
+async def stream_whole(engine: Engine, request: Request, show: Callable[[str], None]) -> tuple[str, str]:
+    """The reply, continued where it meets the length limit, and how it ended: "stop", "length" or "loop"."""
+    model, text = await engine.describe(request.role), ""
+    for _ in range(1 + CONTINUATIONS):
+        before, reply = text, Reply()
+        async with aclosing(engine.stream(replace(request, opening=request.opening + before))) as deltas:
+            async for delta in deltas:
+                reply.add(delta)
+                text = join(before, reply.text)
+                if (end := loop_start(text)) is not None:
+                    return text[:end], "loop"
+                show(text)
+        if reply.finish_reason == "stop":
+            return text, "stop"
+        if reply.prompt_tokens + reply.tokens + TURN_TOKENS >= model.context:
+            break
+    return text, "length"
+
+
+def join(before: str, more: str) -> str:
+    """An endpoint that cannot continue a reply says its end, or all of it, again."""
+    start = before.find(more.lstrip()[:LEAST_SEAM]) if len(more) >= LEAST_SEAM else -1
+    while start >= 0:
+        if more.lstrip().startswith(before[start:]) or (start == 0 and before.startswith(more.lstrip())):
+            return before + more.lstrip()[len(before) - start :]
+        start = before.find(more.lstrip()[:LEAST_SEAM], start + 1)
+    return before + more
+
+
+def loop_start(text: str) -> int | None:
+    """If the text ends by going round in circles, the end of the first round."""
+    previous = text.rfind(text[-LOOP_PROBE:], 0, len(text) - 1) if len(text) >= LOOP_LENGTH else -1
+    if previous < 0:
+        return None
+    period = len(text) - LOOP_PROBE - previous
+    length = max(LOOP_LENGTH, LOOP_ROUNDS * period)
+    if length > len(text) or text[-length:-period] != text[period - length :]:
+        return None
+    start = len(text) - length
+    while start and text[start - 1] == text[start - 1 + period]:
+        start -= 1
+    return start + period

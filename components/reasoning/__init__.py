@@ -1,0 +1,1 @@
+"""Long chain of thought: many traces of one problem, and a vote."""

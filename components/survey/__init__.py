@@ -1,0 +1,1 @@
+"""Survey: a topic and some papers become a literature review whose citations are real and checked."""

@@ -1,0 +1,81 @@
+"""Watch, remember, sum up, answer."""
+
+import asyncio
+import bisect
+from functools import partial
+
+from ..runs import Job, Run, gather
+from . import questions, tiers
+from .chunks import Chunk, read_chunks
+from .frames import Video
+from .models import Answer, Entry, Memory, VideoParams, clock
+from .sight import Sight, look
+from .subtitles import read_subtitles
+
+
+async def remember(run: Run, params: VideoParams, memory: Memory) -> None:
+    video = await asyncio.to_thread(Video, params.file)
+    if params.subtitles:
+        memory.transcript = await asyncio.to_thread(read_subtitles, params.subtitles)
+    # All the looking comes before all the writing, so that two models that do not fit together swap only once.
+    chunks = await _watch(run, video, params, memory)
+
+    run.progress = "Writing mid-term summaries"
+    await gather(_summarize(run, chunk, memory) for chunk in chunks)
+    run.progress = "Compressing into long-term blocks"
+    memory.long_term = await tiers.long_term(run, memory.mid_term)
+    run.progress = "Writing the summary"
+    memory.summary = await tiers.summarize(run, memory.long_term, partial(setattr, memory, "summary"))
+
+    run.progress = "Answering"
+    memory.answers = [Answer(question=question) for question in params.ask]
+    memory.answers = await gather(
+        run.step(f"answer {index}", Answer, partial(questions.answer, run, memory, reply))
+        for index, reply in enumerate(memory.answers)
+    )
+
+
+async def _watch(run: Run, video: Video, params: VideoParams, memory: Memory) -> list[Chunk]:
+    """Fill in the timeline and the alerts. A key frame stands for the time until the next one."""
+    memory.duration = video.duration or 0.0
+    reader = read_chunks(video, run.profile.chunk_seconds, run.folder)
+    chunks, sights = list[Chunk](), list[Sight]()
+    while chunk := await asyncio.to_thread(next, reader, None):
+        chunks.append(chunk)
+        memory.frames_sampled += chunk.sampled
+        run.progress = f"Watching {clock(chunk.start)} to {clock(chunk.end)}"
+        looks = [asyncio.create_task(look(run, time, params.watch)) for time in chunk.key_times]
+        try:
+            for task in looks:
+                sights.append(sight := await task)
+                _extend(memory, sight.time)
+                memory.timeline.append(Entry(start=sight.time, end=sight.time, text=sight.text))
+                memory.frames_seen += 1
+        finally:
+            for task in looks:
+                task.cancel()
+        _extend(memory, chunk.end)
+        memory.alerts = questions.episodes(sights, memory.timeline, params.watch)
+    memory.duration = video.end
+    if video.cut_off:
+        run.notify(f"{params.file.name} is cut off: it could be read up to {clock(video.end)}.")
+    return chunks
+
+
+def _extend(memory: Memory, until: float) -> None:
+    if memory.timeline:
+        memory.timeline[-1].end = until
+
+
+async def _summarize(run: Run, chunk: Chunk, memory: Memory) -> None:
+    seen = [entry for entry in memory.timeline if entry.start < chunk.end and entry.end > chunk.start]
+    said = [
+        entry.model_copy(update={"text": f'Someone says: "{entry.text}"'})
+        for entry in memory.transcript
+        if chunk.start <= entry.start < chunk.end
+    ]
+    summary = await tiers.summarize_chunk(run, chunk.start, chunk.end, sorted(seen + said, key=lambda e: e.start))
+    bisect.insort(memory.mid_term, summary, key=lambda entry: entry.start)
+
+
+VIDEO = Job("video", VideoParams, Memory, remember)
