@@ -25,11 +25,12 @@ def test_a_zotero_export_fills_every_field(papers):
             key="AB12",
             title="Tides",
             abstract="It rose.",
-            authors=("Ames, Jo", "Lee, Min"),
+            authors=("Jo Ames", "Min Lee"),
             year=2021,
             venue="Sea Letters",
             doi="10.1234/x.1",
             url="https://example.org",
+            kind="article",
         )
     ]
 
@@ -39,9 +40,14 @@ def test_a_zotero_export_fills_every_field(papers):
     [
         (["Jo Ames", {"family": "Lee", "given": "Min"}, {"name": "WHO"}], ("Jo Ames", "Min Lee", "WHO")),
         ("Jo Ames, Min Lee, and Al Roy", ("Jo Ames", "Min Lee", "Al Roy")),
-        ("Ames, Jo Ann and van Lee, Min Su", ("Ames, Jo Ann", "van Lee, Min Su")),
-        ("Ames J., Lee M.S.", ("Ames J.", "Lee M.S.")),
-        ("Ames, J., Lee, M. S., & Roy, A.", ("Ames, J.", "Lee, M. S.", "Roy, A.")),
+        ("Ames, Jo Ann and van Lee, Min Su", ("Jo Ann Ames", "Min Su van Lee")),
+        ("Ames J., Lee M.S.", ("J. Ames", "M.S. Lee")),
+        ("Ames, J., Lee, M. S., & Roy, A.", ("J. Ames", "M. S. Lee", "A. Roy")),
+        ("Ames JA, Lee M, et al.", ("JA Ames", "M Lee", "others")),
+        ("Jo Ames et al.", ("Jo Ames", "others")),
+        ("Wei LI; Jo Ames; Al Roy", ("Wei LI", "Jo Ames", "Al Roy")),
+        ("Roy, Al, Jr.; Ames, Jo (57190001)", ("Al Roy Jr.", "Jo Ames")),
+        ([{"literal": "Meta AI"}], ("Meta AI",)),
         ("['Jo Ames', \"Al O'Roy\"]", ("Jo Ames", "Al O'Roy")),
         ("王明、李华", ("王明", "李华")),
         ("[No author name available]", ()),
@@ -74,6 +80,50 @@ def test_a_missing_column_is_named_with_those_found(papers):
 def test_a_paper_without_a_title_is_named_by_its_row(papers):
     with pytest.raises(InputError, match="row 3: the paper has no title"):
         papers("title,abstract\nA,a\n,b\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "surname"),
+    [
+        ("Jo van der Berg", "van der Berg"),
+        ("Al Roy Jr.", "Roy"),
+        ("Van Nguyen", "Nguyen"),
+        ("王明", "王明"),
+        ("World Health Organization", "World Health Organization"),
+        ("others", ""),
+    ],
+)
+def test_the_surname_is_the_first_authors(name, surname):
+    assert Paper(key="k", title="T", authors=(name, "Min Lee")).surname == surname
+
+
+@pytest.mark.parametrize(
+    ("cells", "doi", "arxiv"),
+    [
+        ({"url": "https://arxiv.org/pdf/2004.04906v3.pdf"}, "", "2004.04906"),
+        ({"url": "http://arxiv.org/abs/math.GT/0309136v1"}, "", "math/0309136"),
+        ({"venue": "arXiv preprint arXiv:1706.03762"}, "", "1706.03762"),
+        ({"doi": "10.48550/arXiv.1706.03762"}, "10.48550/arXiv.1706.03762", "1706.03762"),
+        ({"doi": "doi:10.1016/0042-6989(95)00294-4."}, "10.1016/0042-6989(95)00294-4", ""),
+        ({"doi": "10/abc", "url": "https://doi.org/10.1234%2F2004.04906"}, "10.1234/2004.04906", ""),
+    ],
+)
+def test_identifiers_are_found_wherever_they_are_written(papers, cells, doi, arxiv):
+    [paper] = papers([{"title": "T", "abstract": "A", **cells}])
+    assert (paper.doi, paper.arxiv) == (doi, arxiv)
+
+
+def test_csl_needs_no_abstract_and_loses_its_markup(papers):
+    item = {
+        "id": "http://zotero.org/users/1/items/AB12",
+        "citation-key": "berg:2020",
+        "type": "paper-conference",
+        "title": '<i>E. coli</i> &amp; <span class="nocase">pH</span> <5 in <think> tags',
+        "author": [{"family": "Berg", "given": "Jo", "non-dropping-particle": "van der"}],
+        "issued": {"date-parts": [["2020", 3]]},
+    }
+    title, authors = "E. coli & pH <5 in <think> tags", ("Jo van der Berg",)
+    assert papers([item]) == [Paper(key="berg:2020", title=title, authors=authors, year=2020, kind="inproceedings")]
 
 
 def test_the_acl_papers_are_all_read(public_data):
