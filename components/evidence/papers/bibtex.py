@@ -7,16 +7,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...errors import InputError
+from ..blocks import one_line
 from ..files import read_text
 from .latex import latex_text
-from .names import Verbatim, given_first
-from .paper import Paper, find_year, make_paper
+from .names import OTHERS, Verbatim, given_first, is_one_name, split_names
+from .paper import Paper, clean, find_year, make_paper
 
 # A @string is a journal's name or a list of authors. Without a bound, each could double the one before.
 MAX_STRING_CHARS = 10_000
 
-# Only a line that looks like BibTeX: a wrapped abstract can start a line with a percent sign too.
-_COMMENTED_OUT = re.compile(r"^[ \t]*%[% \t]*(?:@\w|[\w-]+[ \t]*=|\}[ \t,]*$).*", re.MULTILINE)
+# A wrapped abstract can start a line with a percent sign too. A comment looks like BibTeX, or follows a whole field.
+_COMMENT = re.compile(
+    r"(?:\A|(?<=[,}\n]\n))(?:[ \t]*%.*\n)+|^[ \t]*%[% \t]*(?:@\w|[\w-]+[ \t]*=|\}[ \t,]*$).*", re.MULTILINE
+)
 _STRAY_ENTRY = re.compile(
     r"^[ \t]*(?:@\w+[ \t]*(?:$|\S+,)|(?:\w+\{[^\s,]+,[ \t]*)?[\w-]+[ \t]*=[ \t]*[{\"\d])", re.MULTILINE
 )
@@ -41,7 +44,7 @@ def read_bibtex(path: Path) -> Iterator[Paper]:
     works = [entry for entry in entries if entry.kind not in _NOT_WORKS]
     if not works:
         raise InputError(f"{path.name} holds no BibTeX entry: export the references again.")
-    parents = {entry.key.lower(): entry.fields for entry in reversed(entries)}
+    parents = {entry.key.lower(): entry.fields for entry in reversed(entries) if entry.key}
     for entry in works:
         parent = parents.get(entry.fields.get("crossref", entry.fields.get("xdata", "")).lower(), {})
         try:
@@ -58,7 +61,8 @@ def _entries(text: str, name: str) -> Iterator[_Entry]:
     from bibtexparser.entrypoint import parse_string
 
     strings: dict[str, str] = {}
-    for block in parse_string(_COMMENTED_OUT.sub("", text), parse_stack=[]).blocks:
+    text = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
+    for block in parse_string(text, parse_stack=[]).blocks:
         line = (block.start_line or 0) + 1
         while isinstance(block, model.ParsingFailedBlock) and block.ignore_error_block:  # A repeated key or field.
             block = block.ignore_error_block
@@ -76,7 +80,7 @@ def _entries(text: str, name: str) -> Iterator[_Entry]:
                 case model.Entry():
                     # A comment before a field comes as the start of its name. Of two fields, the first counts.
                     pairs = [(field.key.split("\n")[-1], _value(field.value, strings)) for field in block.fields]
-                    fields = {key.strip().lower(): value for key, value in reversed(pairs) if value.strip()}
+                    fields = {one_line(key).lower(): value for key, value in reversed(pairs) if value.strip()}
                     yield _Entry(line, block.entry_type.lower(), block.key, fields)
         except ValueError as error:
             raise _broken(name, line, str(error)) from error
@@ -136,9 +140,18 @@ def _paper(entry: _Entry, parent: dict[str, str]) -> Paper:
 def _names(source: str) -> Iterator[str]:
     from bibtexparser.middlewares.names import split_multiple_persons_names
 
-    for name in split_multiple_persons_names(source):
-        text = " ".join(latex_text(name).split())
-        yield Verbatim(text) if re.fullmatch(r"\{(?:[^{}]|\{[^{}]*\})*\}", name) else text
+    for name in split_multiple_persons_names(one_line(source)):
+        text = clean(latex_text(name))
+        if re.fullmatch(r"\{(?:[^{}]|\{[^{}]*\})*\}", name):
+            yield Verbatim(text)
+        elif "family" in (parts := dict(re.findall(r"\b(\w+)=([^,]*)", text))):  # BibLaTeX's extended name format.
+            yield Verbatim(" ".join(parts[part] for part in ("given", "prefix", "family", "suffix") if part in parts))
+        elif is_one_name(text):
+            yield text
+        elif all(" " in part.strip() for part in split_names(text.strip(";")) if part != OTHERS):
+            yield from split_names(text)  # A list typed with commas or semicolons.
+        else:
+            raise ValueError(f"“{text[:60]}” needs “and” between its names")
 
 
 def _broken(name: str, line: int, cause: str) -> InputError:

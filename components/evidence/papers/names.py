@@ -7,7 +7,7 @@ from itertools import takewhile
 OTHERS = "others"
 
 _INITIALS = re.compile(r"(?:[A-ZÀ-ÞĀ-Ž]\.?[ -]?){1,4}")
-_SUFFIX = re.compile(r"[JS]r\.?|II|III|IV")
+_SUFFIX = re.compile(r"[JS]r\.?|II|III|IV|2nd|3rd|Ph\.?D\.?")
 _COMPANY = re.compile(r"(?:Inc|Ltd|LLC|Corp|Co|GmbH)\.?")
 _ORGANISATION = re.compile(
     r" (?:of|for|and|on|the|Inc|Ltd|Organi[sz]ation|Association|Institute|University|Collaboration|Group|Team)\b(?!-)"
@@ -29,6 +29,11 @@ def split_names(text: str) -> list[str]:
     if len(names := re.split("[;|；、，]", text)) > 1:
         return names
     return [name for part in re.split(" and | & ", text) for name in _split_at_commas(part)]
+
+
+def is_one_name(text: str) -> bool:
+    parts = [part for part in map(str.strip, text.split(",")) if part and not _SUFFIX.fullmatch(part)]
+    return len(parts) <= 2 and ";" not in text
 
 
 def given_first(written: Iterable[str]) -> tuple[str, ...]:

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...errors import InputError
+from ..blocks import tidy
 from ..files import read_text
 from .names import Verbatim, given_first
 from .paper import Paper, bibtex_kind, find_year, make_paper
 
 Record = dict[str, list[str]]
 
-# A byte-order mark stands inside a file that was joined from several exports.
-_TAGGED = re.compile(r"[\ufeff \t]*([A-Z][A-Z0-9])(?:\s{2,}-|\s-(?=\s|$))(.*)")
+_TAGGED = re.compile(r"([A-Z][A-Z0-9])(?:\s{2,}[-–—]|\s-(?=\s|$))(.*)", re.DOTALL)
 
 
 def read_ris(path: Path) -> Iterator[Paper]:
@@ -27,7 +27,7 @@ def _records(text: str, name: str) -> list[tuple[int, Record]]:
     """Each record's first line, and the lines under each of its tags. Untagged text between records is a heading."""
     records: list[tuple[int, Record]] = []
     tag = "ER"
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(map(tidy, text.split("\n")), 1):
         if match := _TAGGED.match(line):
             if match[1] == "TY":
                 if tag != "ER":

@@ -66,6 +66,28 @@ def test_latex_becomes_text_and_loses_no_word(read, source, title):
     assert read(f"@misc{{k, title = {{{source}}}}}")[0].title == title
 
 
+@pytest.mark.parametrize(
+    "names", ["Ames, Jo\xa0and\xa0Lee, Min and Al~Roy", "Jo Ames, Min Lee, Al Roy", "Ames, Jo; Lee, Min; Roy, Al"]
+)
+def test_authors_typed_by_hand_are_told_apart(read, names):
+    assert read(f"@misc{{k, title = {{T}}, author = {{{names}}}}}")[0].authors == ("Jo Ames", "Min Lee", "Al Roy")
+
+
+def test_an_extended_name_is_put_together(read):
+    [paper] = read("@misc{k, title = {T}, author = {family=Berg, given=Jo, prefix=van der, useprefix=false}}")
+    assert paper.authors == ("Jo van der Berg",)
+
+
+def test_an_entry_with_an_empty_key_gets_one_and_is_nobodys_parent(read):
+    papers = read("@misc{, title = {Tides}, year = 2020}\n@misc{w, title = {Winds}}")
+    assert papers == [Paper(key="2020tides", title="Tides", year=2020), Paper(key="w", title="Winds")]
+
+
+def test_a_comment_may_hold_anything(read):
+    [paper] = read("% Use @misc{key} for the web\n@misc{k,\n  % Check this, {really\n  title = {T}}\n")
+    assert paper == Paper(key="k", title="T")
+
+
 def test_a_crossref_lends_its_book_and_year_but_not_its_identity(read):
     chapter, book = read("""
         @incollection{c, title = {Tides}, crossref = {B}}
@@ -86,6 +108,7 @@ def test_repeated_keys_and_fields_lose_no_entry(read):
         "@misc{b, note = {No comma}\n title = {B}}",
         "@misc{b, year = 2020\n title = {B}}",
         "@misc{title = {No key}}",
+        "@misc{b, title = {B}, author = {Ames, Jo, Lee, Min}}",
         "@misc b, title = {B}}",
         "misc{b, title = {B}}",
         "@article{b, year = 2020}",
