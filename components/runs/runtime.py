@@ -4,6 +4,7 @@ import asyncio
 import threading
 import time
 from collections.abc import AsyncGenerator, Coroutine, Mapping
+from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from ..engine import Engine
@@ -38,6 +39,10 @@ class Runtime:
     def engine(self, owner: str) -> Engine:
         return Engine(self.manager, owner)
 
+    def folder(self, run_id: str) -> Path:
+        """Where a run keeps its files."""
+        return self.store.folder / "runs" / run_id
+
     async def call(self, work: Coroutine[Any, Any, T]) -> T:
         """Await `work` on the runtime's loop, from any other."""
         return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._loop))
@@ -70,5 +75,4 @@ class Runtime:
         self.close()
 
     def _new_run(self, run_id: str, owner: str) -> Run:
-        folder = self.store.folder / "runs" / run_id
-        return Run(run_id, folder, self.settings, self.profile, self.engine(owner), self.store)
+        return Run(run_id, self.folder(run_id), self.settings, self.profile, self.engine(owner), self.store)
