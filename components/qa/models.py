@@ -55,6 +55,7 @@ class DocumentAnswer(BaseModel):
 class Answer(BaseModel):
     """`answer` has no citation markers and `markdown` has. `reason` says why sources were or were not searched."""
 
+    run: str = ""
     question: str = ""
     answer: str = ""
     mode: Mode = "answer"

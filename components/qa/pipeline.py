@@ -24,7 +24,7 @@ BRIEF_TOKENS = 40
 
 
 async def ask(run: Run, params: AskParams, result: Answer) -> None:
-    result.question = params.question
+    result.run, result.question = run.id, params.question
     result.mode = routing.choose_mode(params.question) if params.mode == "auto" else params.mode
     history = [Answer(**earlier.result) for earlier in await run.thread(params.after) if earlier.result.get("answer")]
     search = await open_search(run, params, result.files)

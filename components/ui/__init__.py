@@ -1,0 +1,1 @@
+"""The page and its API: thin views of the pipelines."""

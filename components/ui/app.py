@@ -1,0 +1,79 @@
+"""The page: five tabs over one runtime."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import gradio as gr
+
+from ..errors import UserError
+from ..runs import Runtime
+from . import api, engine_tab, qa_tab, reasoning_tab, survey_tab, video_tab
+from .samples import examples
+
+HEADER = '<header class="masthead"><h1>Studiolo</h1><p>A private research desk that shows its evidence</p></header>'
+# Fonts that the reader already has, so that the page asks no other site for anything.
+THEME = gr.themes.Default(
+    primary_hue="teal",
+    neutral_hue="stone",
+    font=[gr.themes.Font(name) for name in ("system-ui", "sans-serif")],
+    font_mono=[gr.themes.Font(name) for name in ("ui-monospace", "monospace")],
+).set(button_primary_background_fill="*primary_700", button_primary_background_fill_hover="*primary_800")
+
+OPEN_STREAMS = 256  # Gradio counts every running handler against this, though ours only wait.
+SESSIONS = 500  # Each holds a copy of the page's configuration.
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
+
+
+def build(runtime: Runtime, public: bool = False) -> gr.Blocks:
+    page = gr.Blocks(title="Studiolo", analytics_enabled=False, fill_width=True)
+    with page:
+        gr.HTML(HEADER)
+        with gr.Tabs(selected="qa"):
+            tabs = []
+            for key, label, module in (
+                ("survey", "Survey", survey_tab),
+                ("qa", "RAG QA", qa_tab),
+                ("reasoning", "Long-CoT", reasoning_tab),
+                ("video", "Video memory", video_tab),
+            ):
+                with gr.Tab(label, id=key) as tab:
+                    module.build(page, runtime)
+                tabs.append(tab)
+            with gr.Tab("Engine", id="engine") as tab:
+                engine_tab.build(runtime, tab, tabs, controls=not public)
+        api.build(runtime)
+    page.queue(default_concurrency_limit=None, api_open=False)
+    return page
+
+
+@contextmanager
+def launch(
+    runtime: Runtime, host: str, port: int | None, share: bool = False, auth: tuple[str, str] | None = None
+) -> Iterator[list[str]]:
+    """Serve the page until the block ends. Gives its addresses."""
+    page = build(runtime, public=share or host not in LOOPBACK)
+    try:
+        _, local, shared = page.launch(
+            server_name=host,
+            server_port=port,
+            share=share,
+            auth=auth,
+            theme=THEME,
+            css_paths=Path(__file__).with_name("style.css"),
+            allowed_paths=[str(examples.PAPERS), str(runtime.store.folder / "examples")],
+            max_threads=OPEN_STREAMS,
+            state_session_capacity=SESSIONS,
+            footer_links=["api"],
+            enable_monitoring=False,
+            run_history=False,
+            ssr_mode=False,
+            prevent_thread_lock=True,
+            quiet=True,
+        )
+    except OSError as error:
+        raise UserError(f"Cannot listen on {host}, port {port or 7860}; choose another --host or --port.") from error
+    try:
+        yield [url for url in (local, shared) if url]
+    finally:
+        page.close(verbose=False)

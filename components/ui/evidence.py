@@ -1,0 +1,55 @@
+"""The drawer that opens when a citation is clicked: the sentence, its passage, and the page that it is on."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from html import escape
+from typing import Any
+
+import gradio as gr
+
+from ..errors import UserError
+from ..evidence.citations import Sentence, Source
+from ..evidence.library import Library
+from ..evidence.pdf import render_page
+from ..runs import LOCAL_OWNER, Runtime
+from .markup import highlighted, link, picture
+from .panel import EVENT, view
+
+Cited = Callable[[dict[str, Any]], tuple[Sequence[Sentence], Sequence[Source]]]
+
+VERDICTS = {
+    "supported": "✓ Supported: the checker finds that the source says this.",
+    "unsupported": "? Not confirmed: the checker could not find this in the source. The closest words are marked.",
+    "unchecked": "Unchecked. The closest words are marked.",
+}
+
+
+def evidence_drawer(runtime: Runtime, result: gr.HTML, cited: Cited) -> None:
+    """`cited` finds the sentences and the sources in a run's result."""
+    drawer = view()
+
+    async def show(click: gr.EventData) -> str:
+        try:
+            run = await runtime.call(runtime.runs.snapshot(str(click.run), LOCAL_OWNER))
+            sentences, sources = cited(run.result)
+            sentence = sentences[int(click.sentence)]
+            place = sentence.sources.index(int(click.source))
+        except (UserError, IndexError, ValueError):  # Deleted, or still being written and since changed.
+            return ""
+        source, quotes = sources[sentence.sources[place] - 1], (sentence.quotes or [[]])[place]
+        return (
+            '<aside class="drawer" aria-label="Evidence"><button class="close" aria-label="Close">×</button>'
+            f'<blockquote>{escape(sentence.text)}</blockquote><p class="verdict">{VERDICTS[sentence.support]}</p>'
+            f'<h3>[{source.n}] {escape(source.title)}</h3><p class="meta">{link(source.location)}</p>'
+            f'<p class="passage">{highlighted(source.text, quotes)}</p>{await _page(runtime, source, quotes)}</aside>'
+        )
+
+    result.click(show, None, drawer, **EVENT)
+    drawer.click(lambda: "", None, drawer, **EVENT)
+
+
+async def _page(runtime: Runtime, source: Source, quotes: Sequence[str]) -> str:
+    page = source.page
+    if not (source.document and page and (pdf := await Library(runtime.store, LOCAL_OWNER).pdf(source.document))):
+        return ""
+    return await asyncio.to_thread(lambda: picture(render_page(pdf, page, " ".join(quotes)), source.location))
