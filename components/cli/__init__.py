@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import typer
 
 from ..errors import UserError, explain
-from . import desk, qa, reasoning, survey, video
+from . import desk, qa, qa_batch, reasoning, survey, video
 from .options import command
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ for function in (
     desk.serve,
     survey.survey,
     qa.ask,
+    qa_batch.ask_batch,
     qa.search,
     qa.check,
     qa.library,

@@ -19,6 +19,9 @@ from ..settings import Backend, Settings
 LOG_BYTES = 5_000_000
 
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Command = Callable[..., None]
+
+_adjusters: dict[Command, Callable[..., Settings]] = {}
 
 
 def _option(help: str, metavar: str | None = None) -> Any:
@@ -44,19 +47,32 @@ def read_settings(
     return Settings(**given)
 
 
-def command(function: Callable[..., None]) -> Callable[..., None]:
+def overriding(adjust: Callable[..., Settings]) -> Callable[[Command], Command]:
+    """Let a command change its settings. `adjust` takes them, then options of its own, which the command gains."""
+
+    def register(function: Command) -> Command:
+        _adjusters[function] = adjust
+        return function
+
+    return register
+
+
+def command(function: Command) -> Command:
     """Turn a function of a runtime and its own arguments into one of those arguments and the shared options."""
     shared = inspect.signature(read_settings).parameters
     _, *own = inspect.signature(function).parameters.values()
+    adjust: Callable[..., Settings] = _adjusters.get(function, lambda settings: settings)
+    _, *adjusting = inspect.signature(adjust).parameters.values()
 
     @wraps(function)
     def with_runtime(**arguments: Any) -> None:
         settings = read_settings(**{name: arguments.pop(name) for name in shared})
+        settings = adjust(settings, **{option.name: arguments.pop(option.name) for option in adjusting})
         with Runtime(settings, JOBS) as runtime:
             _log_to(runtime.store.folder / "studiolo.log")
             function(runtime, **arguments)
 
-    parameters = [*own, *shared.values()]
+    parameters = [*own, *adjusting, *shared.values()]
     with_runtime.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     with_runtime.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return with_runtime

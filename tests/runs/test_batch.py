@@ -1,0 +1,205 @@
+import asyncio
+import os
+from dataclasses import replace
+
+import pytest
+from pydantic import BaseModel
+
+from components.engine.checkpoint import Checkpoint
+from components.errors import InputError, ModelError
+from components.runs import LOCAL_OWNER, Job, Params, Runtime
+from components.runs.batch import ITEMS_PER_SLOT, PAGE, Batch, Progress, check_output, replacing
+from components.settings import Settings
+from tests.scripted import ScriptedModel, ScriptedPlanner
+from tests.support import until
+
+
+class PowerParams(Params, frozen=True):
+    count: int = 10
+    power: int = 2
+
+    @property
+    def title(self):
+        return "Powers"
+
+
+class Power(BaseModel):
+    value: int
+
+
+class Powers(Progress):
+    recorded: list[int] = []
+    values: list[int] = []
+
+
+def ended(runtime, run_id, owner=LOCAL_OWNER):
+    while (run := runtime.wait(runtime.runs.snapshot(run_id, owner, after=0.01))).state == "running":
+        pass
+    return run
+
+
+class Desk:
+    """A job that raises numbers to a power. Items from `held_from` on wait, and those in `errors` raise."""
+
+    def __init__(self):
+        self.job = Job("powers", PowerParams, Powers, self.pipeline)
+        self.finished, self.errors, self.held_from = [], {}, None
+        self.source = "first"
+        self.open = 0
+
+    async def pipeline(self, run, params, result):
+        async def work(index):
+            self.open += 1
+            try:
+                await until(lambda: self.held_from is None or index < self.held_from)
+                await asyncio.sleep(0.002 * (index % 3))
+            finally:
+                self.open -= 1
+            if index in self.errors:
+                raise self.errors[index]
+            self.finished.append(index)
+            return Power(value=index**params.power)
+
+        result.total = params.count
+        batch = await Batch.open(run, "chat", Power, {"options": params.model_dump(), "input": self.source})
+        await batch.complete(result, work, lambda index, _: result.recorded.append(index))
+        result.values = [power.value async for _, power in batch.saved()]
+
+    def runtime(self, planner=None, **settings):
+        return Runtime(Settings(profile="cpu", **settings), {"powers": self.job}, planner or ScriptedPlanner())
+
+    def start(self, runtime, owner=LOCAL_OWNER, **params):
+        return runtime.wait(runtime.runs.start(self.job, PowerParams(**params), owner))
+
+    def finish(self, planner=None, owner=LOCAL_OWNER, settings=None, **params):
+        with self.runtime(planner, **settings or {}) as runtime:
+            return ended(runtime, self.start(runtime, owner, **params), owner)
+
+    def resume(self, run_id, planner=None):
+        with self.runtime(planner) as runtime:
+            runtime.wait(runtime.runs.resume(run_id, LOCAL_OWNER))
+            return ended(runtime, run_id)
+
+    def interrupt_at(self, done):
+        self.held_from = done
+        with self.runtime() as runtime:
+            run_id = self.start(runtime)
+            while runtime.wait(runtime.runs.snapshot(run_id, LOCAL_OWNER, after=0.01)).result["done"] < done:
+                pass
+        self.held_from = None
+        return run_id
+
+
+@pytest.fixture
+def desk():
+    return Desk()
+
+
+def test_saved_items_come_back_in_order_across_pages(desk):
+    count = 2 * PAGE + 1
+    result = desk.finish(count=count).result
+    assert result["values"] == [n * n for n in range(count)]
+    assert (result["done"], result["reused"], result["seconds_left"]) == (count, 0, 0)
+
+
+async def test_the_window_is_full_and_no_larger(desk):
+    desk.held_from = 0
+    with desk.runtime(ScriptedPlanner(ScriptedModel(slots=3))) as runtime:
+        desk.start(runtime, count=100_000)
+        await until(lambda: desk.open == 3 * ITEMS_PER_SLOT)
+        await asyncio.sleep(0.05)
+        assert desk.open == 3 * ITEMS_PER_SLOT
+
+
+def test_runs_of_one_batch_share_their_work_in_whatever_order_they_go_on(desk):
+    first = desk.interrupt_at(3)
+    desk.interrupt_at(6)
+    assert desk.resume(first).result["reused"] == 6
+    result = desk.finish().result
+    assert (result["reused"], result["values"]) == (10, [n * n for n in range(10)])
+    assert sorted(desk.finished) == sorted(result["recorded"]) == list(range(10))
+
+
+def test_a_finished_batch_loads_no_model(desk):
+    desk.finish()
+    assert desk.finish(planner := ScriptedPlanner()).state == "done"
+    assert planner.events == []
+
+
+@pytest.mark.parametrize(
+    ("change", "reused"),
+    [
+        ({"power": 3}, 0),
+        ({"owner": "someone else"}, 0),
+        ({"planner": ScriptedPlanner(ScriptedModel("another"))}, 0),
+        ({"settings": {"context": 512}}, 0),
+        ({"settings": {"engine_args": {"quantization": "fp8"}}}, 0),
+        ({"settings": {"engine_args": {"tensor_parallel_size": 2}}}, 10),
+    ],
+)
+def test_items_are_reused_only_where_they_would_come_out_the_same(desk, change, reused):
+    desk.finish()
+    assert desk.finish(**change).result["reused"] == reused
+
+
+def test_a_model_trained_again_in_the_same_folder_is_another_model(desk, tmp_path):
+    class LocalPlanner(ScriptedPlanner):
+        async def plan(self, role, name=None):
+            return replace(await super().plan(role, name), download=Checkpoint("scripted", {}, 1, tmp_path))
+
+    (tmp_path / "model.safetensors").touch()
+    desk.finish(LocalPlanner())
+    (tmp_path / "answers.json").touch()
+    assert desk.finish(LocalPlanner()).result["reused"] == 10
+    os.utime(tmp_path / "model.safetensors", (1, 1))
+    assert desk.finish(LocalPlanner()).result["reused"] == 0
+
+
+def test_a_run_is_not_resumed_with_another_model_or_input(desk):
+    run_id = desk.interrupt_at(3)
+    assert "--model scripted" in desk.resume(run_id, ScriptedPlanner(ScriptedModel("another"))).error
+    desk.source = "second"
+    assert desk.resume(run_id).error.startswith("The input changed")
+    desk.source = "first"
+    assert desk.resume(run_id).result["reused"] == 3
+
+
+async def test_one_batch_does_not_run_twice_at_once(desk):
+    desk.held_from = 0
+    with desk.runtime() as runtime:
+        first = desk.start(runtime)
+        await until(lambda: desk.open)
+        assert f"under way as run {first}" in desk.finish().error
+        desk.held_from = None
+        assert ended(runtime, first).result["done"] == 10
+
+
+def test_a_refused_item_loses_no_other_and_is_tried_again(desk):
+    desk.errors = {4: InputError("Too long.")}
+    run = desk.finish()
+    assert (run.state, run.result["done"], run.result["failed"]) == ("done", 10, 1)
+    desk.errors = {}
+    result = desk.finish().result
+    assert (result["reused"], result["failed"], result["values"][4]) == (9, 0, 16)
+
+
+def test_a_broken_engine_stops_the_batch(desk):
+    desk.errors = {4: ModelError("The engine stopped.")}
+    assert desk.finish(count=10_000).error == "The engine stopped."
+    assert len(desk.finished) < 1000
+
+
+def test_the_output_is_never_the_input_under_another_name_nor_a_folder(tmp_path):
+    (source := tmp_path / "in.json").touch()
+    (link := tmp_path / "link.json").symlink_to(source)
+    for output, cause in [(link, "overwrite"), (tmp_path, "not a file"), (source / "out.json", "cannot hold")]:
+        with pytest.raises(InputError, match=cause):
+            check_output(output, [source])
+
+
+def test_a_write_that_fails_leaves_the_old_file_and_nothing_else(tmp_path):
+    (path := tmp_path / "out.json").write_text("old")
+    with pytest.raises(OSError, match="full"), replacing(path) as file:  # noqa: PT012
+        file.write("new")
+        raise OSError("full")
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("out.json", "old")]
