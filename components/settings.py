@@ -1,5 +1,6 @@
 """What can be configured. Every field is also an environment variable: `model` is STUDIOLO_MODEL."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -39,7 +40,7 @@ class Settings(BaseSettings):
     entail_model: str | None = None
     transcribe_model: str | None = None
 
-    endpoint: str | None = Field(default=None, pattern=r"^https?://[^\s/]+")
+    endpoint: str | None = None
     api_key: SecretStr | None = None
     endpoint_concurrency: int = Field(default=16, ge=1)
 
@@ -47,7 +48,9 @@ class Settings(BaseSettings):
     openalex_key: SecretStr | None = None
 
     @model_validator(mode="after")
-    def _endpoint_matches_backend(self) -> Self:
+    def _check_endpoint(self) -> Self:
+        if self.endpoint and not re.match(r"https?://[^\s/]", self.endpoint):
+            raise ValueError("--endpoint is not a URL; write it as http://HOST:PORT/v1")
         if self.backend == "openai" and not self.endpoint:
             raise ValueError("the openai backend needs --endpoint, a base URL that ends in /v1")
         if self.endpoint and self.backend not in ("auto", "openai"):

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 
 import typer
+from pydantic import ValidationError
 
 from ..errors import UserError, explain
 from . import desk, qa, qa_batch, reasoning, survey, video
@@ -42,7 +43,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
         print(error.format_message(), file=sys.stderr)
         return 2
     except Exception as error:
-        if not isinstance(error, UserError):
+        if not isinstance(error, UserError | ValidationError):
             logging.getLogger(__name__).exception("The command failed")
         print(explain(error), file=sys.stderr)
         return 1

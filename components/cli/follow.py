@@ -19,7 +19,8 @@ from ..errors import InputError, UserError
 from ..runs import LOCAL_OWNER, Job, Runtime, Snapshot
 from ..runs.run import P, R
 
-LINE_EVERY = 5  # Seconds between lines of a log that differ only in their numbers.
+LINE_EVERY = 10  # Seconds between lines of a log that differ only in their numbers.
+QUIET_START = 1  # Seconds before a log gets any progress, so that a mistake is its only line.
 PREVIEW_LINES = 8
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -65,6 +66,7 @@ def printable(text: str) -> str:
 async def _watch(runtime: Runtime, run_id: str, preview: Callable[[Snapshot], str]) -> Snapshot:
     console = Console(stderr=True)
     spinner, said, said_at = Spinner("dots"), "", 0.0
+    quiet_until = time.monotonic() + QUIET_START
     with Live(spinner, console=console, transient=True, redirect_stdout=False, redirect_stderr=False):
         async with aclosing(runtime.follow(run_id, LOCAL_OWNER)) as snapshots:
             async for run in snapshots:
@@ -72,7 +74,7 @@ async def _watch(runtime: Runtime, run_id: str, preview: Callable[[Snapshot], st
                 if console.is_terminal:
                     lines = Text(printable(preview(run)), "dim").wrap(console, console.width)[-PREVIEW_LINES:]
                     spinner.update(text=Text("\n").join([Text(printable(run.activity)), *lines]))
-                elif step and (step != said or time.monotonic() - said_at > LINE_EVERY):
+                elif step and (now := time.monotonic()) > quiet_until and (step != said or now > said_at + LINE_EVERY):
                     print(printable(run.activity), file=sys.stderr)
-                    said, said_at = step, time.monotonic()
+                    said, said_at = step, now
     return run

@@ -2,7 +2,6 @@
 
 import asyncio
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import BaseModel, Field, model_validator
@@ -14,7 +13,7 @@ from ..evidence.chunking import split_passages
 from ..evidence.intake import FileStatus, library_of, take_in
 from ..evidence.language import can_read
 from ..evidence.search import Search
-from ..runs import Job, Params, Run
+from ..runs import AbsolutePath, Job, Params, Run
 from .models import Scope
 from .retrieval import QUERY_LENGTH, open_search
 
@@ -22,7 +21,7 @@ PASTED_NAME_LENGTH = 40
 
 
 class AddParams(Params, frozen=True):
-    docs: list[Path] = []
+    docs: list[AbsolutePath] = []
     text: str = Field(default="", max_length=10_000_000)
 
     @model_validator(mode="after")

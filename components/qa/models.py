@@ -1,13 +1,12 @@
 """What a question is asked with, and what it gives."""
 
-from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, Field, computed_field, field_validator
 
 from ..evidence.citations import Sentence, Source, Support, write_markers
 from ..evidence.intake import FileStatus
-from ..runs import Params, required
+from ..runs import AbsolutePath, Params, required
 
 Retrieve = Literal["always", "never", "auto"]
 Mode = Literal["answer", "summarize", "code", "each", "check"]
@@ -16,9 +15,9 @@ Mode = Literal["answer", "summarize", "code", "each", "check"]
 class Scope(Params, frozen=True):
     """What to search: files to add, library `documents` by id, and bibliographies. With none, the whole library."""
 
-    docs: list[Path] = []
+    docs: list[AbsolutePath] = []
     documents: list[int] | None = None
-    papers: list[Path] = []
+    papers: list[AbsolutePath] = []
 
 
 class AskParams(Scope, frozen=True):

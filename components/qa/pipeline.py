@@ -16,7 +16,8 @@ from . import prompts, routing
 from .each import ask_each
 from .marking import mark, mark_by_search
 from .models import Answer, AskParams
-from .retrieval import QUERY_LENGTH, open_search, retrieve, standalone, with_web
+from .retrieval import QUERY_LENGTH, open_search, standalone, with_web
+from .second_step import retrieve
 from .summary import condense
 from .writing import Draft, fitted, stream_whole
 
@@ -28,6 +29,9 @@ async def ask(run: Run, params: AskParams, result: Answer) -> None:
     result.mode = routing.choose_mode(params.question) if params.mode == "auto" else params.mode
     history = [Answer(**earlier.result) for earlier in await run.thread(params.after) if earlier.result.get("answer")]
     search = await open_search(run, params, result.files)
+
+    if result.mode != "check":
+        await run.require("code" if result.mode == "code" else "chat")
 
     if result.mode in ("each", "check"):
         await _against_documents(run, params, search, result)

@@ -5,9 +5,9 @@ from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
-from pydantic import BaseModel, TypeAdapter, ValidationInfo
+from pydantic import AfterValidator, BaseModel, TypeAdapter, ValidationInfo
 
 from ..engine import Engine
 from ..engine.catalog import Profile
@@ -18,6 +18,8 @@ from .records import Records, Snapshot
 T = TypeVar("T")
 P = TypeVar("P", bound="Params")
 R = TypeVar("R", bound=BaseModel)
+
+AbsolutePath = Annotated[Path, AfterValidator(Path.absolute)]  # A run may be resumed from another folder.
 
 
 class Params(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True, allow_inf_nan=False):
@@ -60,11 +62,17 @@ class Run:
     profile: Profile
     engine: Engine
     store: Store
-    progress: str = "Starting"
+    progress: str = ""
     notices: list[str] = field(default_factory=list)
 
     def report(self, progress: str) -> None:
         self.progress = progress
+
+    async def require(self, *roles: str) -> None:
+        """Fail now, and not after minutes of other work, if one of these roles has no model."""
+        self.progress = ""
+        for role in roles:
+            await self.engine.plan(role)
 
     def notify(self, notice: str) -> None:
         if notice not in self.notices:
@@ -76,16 +84,20 @@ class Run:
 
     async def step(self, key: str, kind: type[T], work: Callable[[], Awaitable[T]]) -> T:
         """Do `work` once: a resumed run gets the saved value instead."""
-        if (saved := await self.saved(key, kind)) is not None:
-            return saved
+        if saved := await self._load(key, kind):
+            return saved[0]
         value = await work()
         text = _adapter(kind).dump_json(value).decode()  # type: ignore[arg-type]
         await self.store.execute("INSERT OR REPLACE INTO steps VALUES (?, ?, ?)", self.id, key, text)
         return value
 
     async def saved(self, key: str, kind: type[T]) -> T | None:
+        return next(iter(await self._load(key, kind)), None)
+
+    async def _load(self, key: str, kind: type[T]) -> list[T]:
+        """The saved value in a list, since None is a value too."""
         rows = await self.store.query("SELECT value FROM steps WHERE run = ? AND key = ?", self.id, key)
-        return _adapter(kind).validate_json(rows[0]["value"]) if rows else None  # type: ignore[arg-type]
+        return [_adapter(kind).validate_json(row["value"]) for row in rows]  # type: ignore[arg-type]
 
 
 async def gather(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:

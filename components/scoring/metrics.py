@@ -13,14 +13,14 @@ _ASCII_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 def exact_match(prediction: str, golds: Sequence[str]) -> float:
     """1 if the prediction equals any gold, apart from case, punctuation, articles and spacing."""
-    predicted = _tokens(prediction)
-    return float(any(predicted == _tokens(gold) for gold in golds))
+    predicted = answer_tokens(prediction)
+    return float(any(predicted == answer_tokens(gold) for gold in golds))
 
 
 def token_f1(prediction: str, golds: Sequence[str]) -> float:
     """The best token overlap with any gold. A Chinese or Japanese character is a token."""
-    predicted = Counter(_tokens(prediction))
-    return max((_f1(predicted, Counter(_tokens(gold))) for gold in golds), default=0.0)
+    predicted = Counter(answer_tokens(prediction))
+    return max((_f1(predicted, Counter(answer_tokens(gold))) for gold in golds), default=0.0)
 
 
 def drop_scores(predicted: Sequence[str], gold: Sequence[str]) -> tuple[float, float]:
@@ -37,7 +37,7 @@ def drop_scores(predicted: Sequence[str], gold: Sequence[str]) -> tuple[float, f
     return exact, round(total / max(len(ours), len(theirs)), 2)  # The official scorer rounds each question.
 
 
-def _tokens(text: str) -> list[str]:
+def answer_tokens(text: str) -> list[str]:
     text = unicodedata.normalize("NFKC", text).lower().translate(_ASCII_PUNCTUATION)
     text = "".join(character for character in text if not unicodedata.category(character).startswith("P"))
     return _UNSPACED.sub(r" \g<0> ", _ARTICLES.sub(" ", text)).split()

@@ -1,18 +1,17 @@
 """What a survey is asked for with, and what it gives."""
 
-from pathlib import Path
 from typing import Self
 
 from pydantic import BaseModel, Field, computed_field, field_validator, model_validator
 
 from ..evidence.citations import Sentence, Source, write_markers
 from ..evidence.prose import escape_markdown
-from ..runs import Params, required
+from ..runs import AbsolutePath, Params, required
 
 
 class SurveyParams(Params, frozen=True):
     topic: str = Field(max_length=500)
-    papers: list[Path] = []
+    papers: list[AbsolutePath] = []
     online: bool = False
     sections: int = Field(default=3, ge=1, le=12)
 

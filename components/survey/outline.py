@@ -44,7 +44,7 @@ async def plan(run: Run, topic: str, papers: Sequence[Paper], sections: int) -> 
 
 
 def cluster(vectors: NDArray[np.float32], count: int) -> list[list[int]]:
-    """Groups of nearly equal size, the one with the first vector first. Ward's tree seeds them, and assignment evens them."""
+    """Groups of nearly equal size, in order of their first vector: seeded by Ward's tree, evened by assignment."""
     from scipy.cluster.hierarchy import cut_tree, ward
     from scipy.optimize import linear_sum_assignment
 

@@ -17,6 +17,7 @@ ON_TOPIC = 0.02  # The least score from the reranker. A paper must be about the 
 async def select(run: Run, params: SurveyParams) -> list[Paper]:
     """The papers on the topic, best first: fewer than were asked for, rather than any that is off it."""
     papers = await read_bibliographies(run, params.papers)
+    await run.require("chat")
     if params.online:
         papers = await _add_online(run, params.topic, papers)
     readable = [paper for paper in papers if paper.abstract]
@@ -33,7 +34,7 @@ async def _add_online(run: Run, topic: str, own: Sequence[Paper]) -> list[Paper]
     run.progress = "Searching arXiv and OpenAlex"
     key = run.settings.openalex_key
     scholar = Scholar(
-        run.store.folder / "scholar", ARXIV_URL, OPENALEX_URL, openalex_key=key and key.get_secret_value()
+        run.store.folder / "scholar", ARXIV_URL, OPENALEX_URL, openalex_key=key.get_secret_value() if key else None
     )
     completed, found = await scholar.complete(own), await scholar.search([topic])
     for failure in [*completed.failures, *found.failures]:

@@ -1,15 +1,15 @@
 """What a batch of questions is started with, and what it reports."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import BaseModel, Field
 
+from ...runs import AbsolutePath
 from ...runs.batch import Progress
 from ..models import Retrieve, Scope
 
 DataType = Literal["normal", "gsm8k", "drop"]
-AbsolutePath = Annotated[Path, AfterValidator(Path.absolute)]  # A run may be resumed from another folder.
 
 
 class BatchParams(Scope, frozen=True):
@@ -17,7 +17,6 @@ class BatchParams(Scope, frozen=True):
 
     input_file: AbsolutePath
     output_file: AbsolutePath | None = None
-    docs: list[AbsolutePath] = []
     data_type: DataType = "normal"
     doc_num: int = Field(default=5, ge=0)
     max_tokens: int = Field(default=2048, ge=1)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ...errors import InputError
 from ...scoring.equivalence import equivalent
 from ...scoring.extraction import extract_answer, gold_answer
-from ...scoring.metrics import _tokens, drop_scores, exact_match, token_f1
+from ...scoring.metrics import answer_tokens, drop_scores, exact_match, token_f1
 from .models import AnsweredRow, BatchReport, DataType, Outcome
 from .rows import Question, Spans
 
@@ -39,7 +39,7 @@ async def score(data_type: DataType, answer: str, golds: Sequence[Spans]) -> dic
 
 def _contains(answer: str, golds: Sequence[str]) -> float:
     """By whole tokens, so that 180 does not contain 18."""
-    padded, *wanted = (f" {' '.join(_tokens(text))} " for text in (answer, *golds))
+    padded, *wanted = (f" {' '.join(answer_tokens(text))} " for text in (answer, *golds))
     return float(any(gold in padded for gold in wanted))
 
 
