@@ -5,16 +5,16 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from ..runs import Params
+from ..runs import AbsolutePath, Params
 
 Phrase = Annotated[str, Field(min_length=1, max_length=500)]
 
 
 class VideoParams(Params, frozen=True):
-    file: Path
+    file: AbsolutePath
     ask: list[Phrase] = Field(default=[], max_length=32)
     watch: list[Phrase] = Field(default=[], max_length=8)
-    subtitles: Path | None = None
+    subtitles: AbsolutePath | None = None
 
     @property
     def title(self) -> str:

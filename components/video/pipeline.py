@@ -3,6 +3,7 @@
 import asyncio
 import bisect
 from functools import partial
+from itertools import pairwise
 
 from ..runs import Job, Run, gather
 from . import questions, tiers
@@ -17,6 +18,7 @@ async def remember(run: Run, params: VideoParams, memory: Memory) -> None:
     video = await asyncio.to_thread(Video, params.file)
     if params.subtitles:
         memory.transcript = await asyncio.to_thread(read_subtitles, params.subtitles)
+    await run.require("vision", "chat")
     # All the looking comes before all the writing, so that two models that do not fit together swap only once.
     chunks = await _watch(run, video, params, memory)
 
@@ -36,35 +38,37 @@ async def remember(run: Run, params: VideoParams, memory: Memory) -> None:
 
 
 async def _watch(run: Run, video: Video, params: VideoParams, memory: Memory) -> list[Chunk]:
-    """Fill in the timeline and the alerts. A key frame stands for the time until the next one."""
+    """Fill in the timeline and the alerts."""
     memory.duration = video.duration or 0.0
     reader = read_chunks(video, run.profile.chunk_seconds, run.folder)
-    chunks, sights = list[Chunk](), list[Sight]()
+    chunks, holds = list[Chunk](), dict[float, list[str]]()
+
+    async def describe(entry: Entry) -> None:
+        work = partial(look, run, entry.start, params.watch, partial(setattr, entry, "text"))
+        sight = await run.step(f"frame {entry.start}", Sight, work)
+        entry.text, holds[entry.start] = sight.text, sight.holds
+        memory.frames_seen += 1
+
     while chunk := await asyncio.to_thread(next, reader, None):
         chunks.append(chunk)
         memory.frames_sampled += chunk.sampled
         run.progress = f"Watching {clock(chunk.start)} to {clock(chunk.end)}"
-        looks = [asyncio.create_task(look(run, time, params.watch)) for time in chunk.key_times]
-        try:
-            for task in looks:
-                sights.append(sight := await task)
-                _extend(memory, sight.time)
-                memory.timeline.append(Entry(start=sight.time, end=sight.time, text=sight.text))
-                memory.frames_seen += 1
-        finally:
-            for task in looks:
-                task.cancel()
-        _extend(memory, chunk.end)
-        memory.alerts = questions.episodes(sights, memory.timeline, params.watch)
+        await gather(map(describe, _extend(memory.timeline, chunk)))
+        memory.alerts = questions.episodes(memory.timeline, holds, params.watch)
     memory.duration = video.end
     if video.cut_off:
         run.notify(f"{params.file.name} is cut off: it could be read up to {clock(video.end)}.")
     return chunks
 
 
-def _extend(memory: Memory, until: float) -> None:
-    if memory.timeline:
-        memory.timeline[-1].end = until
+def _extend(timeline: list[Entry], chunk: Chunk) -> list[Entry]:
+    """Add an entry for each key frame, which stands for the time until the next one. Returns the new entries."""
+    times = [*chunk.key_times, chunk.end]
+    if timeline:
+        timeline[-1].end = times[0]
+    entries = [Entry(start=start, end=end, text="") for start, end in pairwise(times)]
+    timeline += entries
+    return entries
 
 
 async def _summarize(run: Run, chunk: Chunk, memory: Memory) -> None:

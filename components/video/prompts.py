@@ -1,13 +1,15 @@
-FRAME = "Describe what this frame shows in one short sentence. Name each object or person and its color."
+# Any hint of what to look for, such as "name each person", makes a small model see it everywhere.
+FRAME = "Describe this image in one sentence."
 
-WATCH = "Is there {condition} in this image? Answer yes or no."
-WATCH_STATEMENT = 'Is this true of the image: "{condition}"? Answer yes or no.'
+# "Answer yes or no" makes a small model answer no, so the reply is constrained instead.
+WATCH = "Does this image show {condition}?"
+YES_OR_NO = " ?(Yes|No)"
 
-MID_TERM = """Notes on part of a video, in order:
+MID_TERM = """What a video shows, in order:
 {notes}
 
-Write one factual paragraph on what happens in this part, from the notes alone. Keep readable text, numbers, \
-lasting changes and how it ends, and say where the notes are unsure."""
+Write one factual paragraph on what happens, from these notes alone. Keep readable text, numbers, lasting changes \
+and how it ends, and say where the notes are unsure."""
 
 LONG_TERM = """Summaries of consecutive parts of a video:
 {notes}

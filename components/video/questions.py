@@ -1,7 +1,8 @@
 """Questions and standing conditions, answered from the memory. Every time comes from an entry, none from a model."""
 
 import asyncio
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from ..engine import Message, Request, Sampling
@@ -9,8 +10,7 @@ from ..evidence import keywords
 from ..evidence.prose import write
 from ..runs import Run
 from . import prompts
-from .models import Alert, Answer, Entry, Memory
-from .sight import Sight
+from .models import Alert, Answer, Entry, Memory, clock
 from .tiers import fit
 
 MOMENTS = 3
@@ -18,26 +18,35 @@ ANSWER = Sampling(max_tokens=96, stop=("\n",))
 
 
 async def answer(run: Run, memory: Memory, reply: Answer) -> Answer:
-    entries = [*memory.timeline, *memory.transcript]
-    best = await asyncio.to_thread(keywords.rank, reply.question, [entry.text for entry in entries])
-    moments = [entries[index] for index in best[:MOMENTS]]
+    moments = await asyncio.to_thread(_moments, reply.question, [*memory.timeline, *memory.transcript])
     prompt = prompts.QUESTION.format(
         memory="\n".join(entry.line for entry in await fit(run, memory.long_term, share=0.5)),
         moments="\n".join(entry.line for entry in await fit(run, moments, share=0.3)) or "(none found)",
         question=reply.question,
     )
     reply.times = [entry.start for entry in moments]
+    if moments and re.match(r"(?:when|at what time)\b", reply.question, re.IGNORECASE):
+        reply.answer = f"At {clock(moments[0].start)}: {moments[0].text}"
+        return reply
     request = Request([Message("user", prompt)], ANSWER)
     reply.answer = await write(run.engine, request, lambda text: setattr(reply, "answer", text), sentences=2)
     return reply
 
 
-def episodes(sights: Sequence[Sight], timeline: Sequence[Entry], conditions: Sequence[str]) -> list[Alert]:
+def episodes(timeline: Sequence[Entry], holds: Mapping[float, list[str]], conditions: Sequence[str]) -> list[Alert]:
     """One alert for each unbroken stretch of frames in which a condition holds."""
     alerts = []
     for condition in conditions:
-        for holds, stretch in groupby(zip(sights, timeline, strict=True), key=lambda pair: condition in pair[0].holds):
-            entries = [entry for _, entry in stretch]
-            if holds:
+        for held, stretch in groupby(timeline, key=lambda entry: condition in holds[entry.start]):
+            if held:
+                entries = list(stretch)
                 alerts.append(Alert(condition=condition, start=entries[0].start, end=entries[-1].end))
     return sorted(alerts, key=lambda alert: alert.start)
+
+
+def _moments(question: str, entries: Sequence[Entry]) -> list[Entry]:
+    """The entries that share the most words with the question, in their order."""
+    words = set(keywords.terms(question))
+    ranked = [entries[index] for index in keywords.rank(question, [entry.text for entry in entries])[:MOMENTS]]
+    shared = [len(words & set(keywords.terms(entry.text))) for entry in ranked]
+    return sorted((e for e, count in zip(ranked, shared, strict=True) if count >= shared[0]), key=lambda e: e.start)

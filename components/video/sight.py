@@ -2,45 +2,51 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from PIL import Image
 
 from ..engine import Message, Priority, Request, Sampling
 from ..evidence.prose import write
-from ..runs import Run
+from ..runs import Run, gather
 from .models import frame_file
-from .prompts import FRAME, WATCH, WATCH_STATEMENT
+from .prompts import FRAME, WATCH, YES_OR_NO
 
-DESCRIPTION = Sampling(max_tokens=48, repetition_penalty=1.05, stop=("\n",))
+DESCRIPTION = Sampling(max_tokens=64, stop=("\n",))
+_PREAMBLE = re.compile(r"^(?:In (?:the|this) image, (?:there (?:is|are) )?|(?:The|This) image (?:shows|features) )")
 
 
 @dataclass(frozen=True)
 class Sight:
     """What a frame shows, and which of the watched conditions hold in it."""
 
-    time: float
     text: str
     holds: list[str]
 
 
-async def look(run: Run, time: float, conditions: Sequence[str]) -> Sight:
-    async def see() -> Sight:
-        image = await asyncio.to_thread(lambda: Image.open(frame_file(run.folder, time)).convert("RGB"))
-        ask = partial(Request, role="vision", priority=Priority.BULK)
-        description = await write(run.engine, ask([Message("user", [image, FRAME])], DESCRIPTION), sentences=2)
-        holds = []
-        for condition in conditions:
-            question = [Message("user", [image, _question(condition)])]
-            if (await run.engine.complete(ask(question, Sampling(8)))).text.strip().lower().startswith("yes"):
-                holds.append(condition)
-        return Sight(time, description, holds)
+async def look(run: Run, time: float, conditions: Sequence[str], show: Callable[[str], None]) -> Sight:
+    image = await asyncio.to_thread(lambda: Image.open(frame_file(run.folder, time)).convert("RGB"))
 
-    return await run.step(f"frame {time}", Sight, see)
+    async def ask(question: str, regex: str | None = None) -> str:
+        request = Request(
+            [Message("user", [image, question])], DESCRIPTION, "vision", regex=regex, priority=Priority.BULK
+        )
+        return _caption(
+            await write(run.engine, request, None if regex else lambda text: show(_caption(text)), sentences=1)
+        )
+
+    questions = [WATCH.format(condition=condition.rstrip(".?")) for condition in conditions]
+    text, *replies = await gather([ask(FRAME), *(ask(question, YES_OR_NO) for question in questions)])
+    asked = zip(conditions, replies, strict=True)
+    return Sight(text, [condition for condition, reply in asked if reply.startswith("Yes") or _names(text, condition)])
 
 
-def _question(condition: str) -> str:
-    template = WATCH if re.match(r"(?:an?|any|some)\b(?!.*\b(?:is|are)\b)", condition, re.I) else WATCH_STATEMENT
-    return template.format(condition=condition)
+def _caption(text: str) -> str:
+    text = _PREAMBLE.sub("", text)
+    return text[:1].upper() + text[1:]
+
+
+def _names(description: str, condition: str) -> bool:
+    """A small model sometimes denies the very thing that it has just described."""
+    return bool(re.search(rf"\b{re.escape(condition)}\b", description, re.IGNORECASE))
