@@ -33,8 +33,8 @@ async def write(
 
 
 def escape_markdown(text: str) -> str:
-    """So that a title or a file name stays text."""
-    return re.sub(r"[\\`*\[\]<>$|]|(?<!\w)_|_(?!\w)", r"\\\g<0>", text)
+    """So that a title or a file name stays text. A closing bracket is left alone: escaped, the pair would be LaTeX."""
+    return re.sub(r"[\\`*\[<>$|]|(?<!\w)_|_(?!\w)", r"\\\g<0>", text)
 
 
 def _opened(opening: str, text: str) -> str:

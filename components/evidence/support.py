@@ -18,7 +18,7 @@ SUPPORTED = 0.5
 CONTRADICTED = 0.9
 SOURCES_TRIED = 2  # Beyond those that the writer named.
 QUOTED_SENTENCES = 2
-FRAGMENT_WORDS = 6  # An answer this short is no statement, and is judged together with its question.
+FRAGMENT_WORDS = 4  # An answer this short, or without a full stop, is judged together with its question.
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,8 @@ def _claim(sentence: Sentence, question: str) -> str:
 
 
 def _is_fragment(sentence: Sentence, question: str) -> bool:
-    return bool(question) and sentence.start == 0 and len(sentence.text.split()) < FRAGMENT_WORDS
+    short = len(sentence.text.split()) <= FRAGMENT_WORDS or sentence.text[-1].isalnum()
+    return bool(question) and sentence.start == 0 and short
 
 
 def _numbers(*texts: str) -> set[str]:

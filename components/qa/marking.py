@@ -8,6 +8,7 @@ from ..evidence.support import Lead, attach, verify
 from ..runs import Run
 from .models import Answer
 from .retrieval import QUERY_LENGTH
+from .routing import declines
 
 PASSAGES_PER_SENTENCE = 3
 
@@ -15,12 +16,16 @@ PASSAGES_PER_SENTENCE = 3
 async def mark(run: Run, result: Answer, text: str, question: str) -> None:
     """Against the sources that the model was given."""
     result.answer, result.sentences = read_markers(text.strip(), len(result.sources))
-    if result.sources:
-        leads = [await attach(sentence, result.sources, question) for sentence in result.sentences]
-        for place, pair in enumerate(zip(result.sentences, leads, strict=True), 1):
-            run.progress = f"Checking sentence {place} of {len(leads)}"
-            if not await try_verify(run, *pair, question):
-                break
+    claims = []
+    for sentence in result.sentences:
+        if declines(sentence.text):
+            sentence.sources = []
+        elif result.sources:
+            claims.append((sentence, await attach(sentence, result.sources, question)))
+    for place, (sentence, leads) in enumerate(claims, 1):
+        run.progress = f"Checking sentence {place} of {len(claims)}"
+        if not await try_verify(run, sentence, leads, question):
+            break
 
 
 async def mark_by_search(run: Run, result: Answer, text: str, search: Search) -> None:

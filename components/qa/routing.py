@@ -21,51 +21,60 @@ def _pattern(expression: str) -> re.Pattern[str]:
 
 
 _POLITE = r"^(?:(?:please|now|can\ you|could\ you|would\ you),?\ )*"
+_LANGUAGE = r"(?:python|javascript|typescript|java|sql|bash|rust|numpy|pandas)"
 _CODE = _pattern(
-    r"""```|\btraceback\b|\b(?:write|implement|fix|debug|refactor|generate|(?:give|show)\ me)\b[^.?\n]{0,60}\b
-    (?:(?<!zip\ )(?<!postal\ )(?<!area\ )(?<!dress\ )code(?!\ of\b)|(?<!the\ )function|script|regex|unit\ tests?
-    |python|javascript|typescript|sql|bash|rust)\b
-    |\bhow\ (?:do|can|to)\b[^.?\n]{0,80}\b(?:in|with|using)\ (?:python|javascript|typescript|sql|bash|rust|numpy|pandas)\b"""
+    rf"""```|\btraceback\b
+    |\b(?:write|implement|fix|debug|refactor|generate|(?:give|show)\ me)\b[^.?\n]{{0,60}}\b
+        (?:(?<!zip\ )(?<!postal\ )(?<!area\ )(?<!dress\ )code(?!\ of\b)|function(?!\ of\b)|script|regex|{_LANGUAGE})\b
+    |\bhow\ (?:do|can|to)\b[^.?\n]{{0,80}}\b(?:in|with|using)\ (?!java\b){_LANGUAGE}\b"""
 )
 _SUMMARY = _pattern(
-    rf"""{_POLITE}(?:summari[sz]e|sum\ up|tl;?dr|(?:(?:give|write)(?:\ me)?\ )?(?:an?\ )?(?:\w+\ )?(?:summary|overview)\b)
+    rf"""{_POLITE}(?:summari[sz]e|sum\ up|tl;?dr)\b
+    |{_POLITE}(?:(?:give|write)(?:\ me)?\ )?(?:an?\ (?:\w+\ )?)?(?:summary|overview)\b
     |\bwhat\ (?:is|are)\ (?:this|these|the)\ (?:document|paper|file|book|report|text|pdf)s?\ about\b
     |\b(?:main|key)\ points\ of\ (?:this|these|the)\b|总结|概括|要約"""
 )
 _ASKS_FOR_SEARCH = _pattern(
-    rf"""{_POLITE}(?:search|google|look\ up|find)\b|\blook\ (?:it|this|that)\ up\b|\b(?:search|check)\ (?:the\ web|online)
-    |\b(?:cite|with)\ (?:your\ )?(?:sources|references)\b|\baccording\ to\b|\b(?:my|these|this)\ (?:document|file|paper|pdf)"""
+    rf"""{_POLITE}(?:search|google|look\ up|find)\b|\blook\ (?:it|this|that)\ up\b
+    |\b(?:search|check)\ (?:the\ web|online)|\b(?:cite|with)\ (?:your\ )?(?:sources|references)\b
+    |\b(?:my|these|this)\ (?:document|file|paper|pdf)"""
 )
 _SMALL_TALK = _pattern(
     r"""^(?:(?:hi|hello|hey|good\ (?:morning|afternoon|evening|night)|thanks?|thank\ you|ok(?:ay)?|great|cool|nice|bye
     |goodbye|there|again|a\ lot|(?:so|very)\ much|how\ are\ you(?:\ doing|\ today)?|who\ are\ you|what\ can\ you\ do
     |that\ (?:helps|helped|was\ helpful)|你好|谢谢|こんにちは|ありがとう)[\s,.!?！。]*+)+$"""
 )
-_TRANSFORM = _pattern(
-    rf"{_POLITE}(?:translate|rewrite|rephrase|reword|paraphrase|proofread|shorten|simplify|correct|format|make|say|put"
-    r"|summari[sz]e|sum\ up)\b"
-)
-_OWN_MATERIAL = _pattern(
-    r"""[:\n]\s*\S|["“'‘].{2,}["”'’]|^\W*(?:\w+\ ){1,3}(?:that|it|your\ (?:last\ )?(?:answer|reply))\b"""
+# A verb of reworking, and then its material: after a colon, in quotation marks, or the last answer.
+_TRANSFORMATION = _pattern(
+    rf"""{_POLITE}(?:
+        (?:translate|rewrite|rephrase|reword|paraphrase|proofread|shorten|simplify|correct|fix|format|summari[sz]e)\b
+            (?:[^:\n]*[:\n]\s*\S|[^"“]*["“]|\ (?:that|it)\b)
+        |(?:make|say|put)\ (?:that|it)\b
+        |\w+\ your\ (?:last\ )?(?:answer|reply)\b)"""
 )
 _NO_FACTS = _pattern(
-    rf"""{_POLITE}(?:(?:write|compose|tell|invent|draft)\b[^.?\n]{{0,30}}\b(?:poem|haiku|story|joke|song|limerick|e-?mail)
+    rf"""{_POLITE}(?:(?:write|compose|tell|invent|draft)\b[^.?\n]{{0,30}}\b(?:poem|haiku|story|joke|song|e-?mail)
     |brainstorm|imagine|pretend|(?:what\ is|what's|calculate|compute)\ [-+*/^×÷%().\d\s]+\??$)"""
 )
 _CHANGES = _pattern(
     r"""\b(?:today|tonight|yesterday|tomorrow|now|current(?:ly)?|latest|newest|recent(?:ly)?|upcoming|still|news|weather
     |price|(?:this|last|next)\ (?:week|month|year|season)|20[2-9]\d)\b"""
 )
+# An instruction that stands as a sentence or clause of its own.
 _BREVITY = _pattern(
-    r"""[(,]?\s?\b(?:please\ )?(?:(?:answer|reply|respond)\ (?:briefly|concisely|(?:in|with|using)\b[^.?!\n]{0,30}?\b
-    (?:words?|phrase|span|short\ answer)\b)|(?:(?:give|provide|output)\ (?:me\ )?)?(?:an?\ |the\ )?(?:very\ )?(?:short|brief)\ answer
-    |(?:give|output)\ (?:only|just)\ the\ answer|in\ (?:one|a\ single|a\ few)\ words?\b)[^.?!:\n]{0,40}[.:)]?"""
+    r"""(?:^|(?<=[.?!\n])|,)\ ?\(?(?:please\ )?(?:
+        (?:answer|reply|respond)\ (?:briefly|concisely|(?:in|with|using)\b[^.?!\n]{0,30}?\b(?:words?|phrase|answer)\b)
+        |(?:(?:give|provide|output)\ (?:me\ )?)?(?:an?\ |the\ )?(?:very\ )?(?:short|brief)\ answer(?!\ question)
+        |(?:give|output)\ (?:only|just)\ the\ answer
+        |in\ (?:one|a\ single|a\ few)\ words?\b
+    )(?:[^.?!:,\n]{0,40})[.:,]?\)?"""
 )
+_MATERIAL = r"(?:passages?|text|context|documents?|sources?)"
 _DECLINES = _pattern(
-    r"""\b(?:passages?|text|context|documents?|sources?)\b[^.]{0,30}\bdo(?:es)?(?:\ not|n't)\ (?:\w+\ )?
-    (?:say|state|mention|specify|contain|hold|provide|give|include|answer)\b
-    |\bnot\ (?:\w+\ )?(?:mentioned|stated|specified|provided|found|given)\ in\ (?:the|these|this)\ (?:\w+\ )?
-    (?:passages?|text|context|documents?|sources?)\b|^not\ found|^I\ (?:cannot|can't|don't|do\ not)\ (?:find|answer|know)"""
+    rf"""\b{_MATERIAL}\b[^.]{{0,30}}\bdo(?:es)?(?:\ not|n't)\ (?:\w+\ )?
+        (?:say|state|mention|specify|contain|hold|provide|give|include|answer)\b
+    |\bnot\ (?:\w+\ )?(?:mentioned|stated|specified|provided|found|given)\ in\ (?:the|these|this)\ (?:\w+\ )?{_MATERIAL}
+    |^not\ found|^I\ (?:cannot|can't|don't|do\ not)\ (?:find|answer|know)"""
 )
 
 
@@ -106,7 +115,7 @@ async def decide(
         return Decision(True, "You asked for a search.")
     if _SMALL_TALK.match(start):
         return Decision(False, "Small talk needs no sources.")
-    if _TRANSFORM.match(start) and _OWN_MATERIAL.search(start):
+    if _TRANSFORMATION.match(start):
         return Decision(False, "Reworking a text needs no sources.")
     if own_documents:
         return Decision(True, "Your documents may hold the answer.")

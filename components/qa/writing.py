@@ -41,7 +41,7 @@ class Draft:
             return [*messages, Message("user", self.question)], []
         quoted, left = list[str](), left - used
         for source in self.sources:
-            text = f"[{source.n}] {source.title}\n{prompts.quote(source.text)}"
+            text = prompts.quote(f"[{source.n}] {source.title}\n{source.text}")
             if quoted and model.count_tokens(text) + TURN_TOKENS > left:
                 break
             quoted.append(model.clip(text, left))
@@ -108,4 +108,6 @@ def loop_start(text: str) -> int | None:
     start = len(text) - length
     while start and text[start - 1] == text[start - 1 + period]:
         start -= 1
-    return start + period
+    # The round may begin in mid-word, or just before a full stop: end it at a word's end.
+    first, *rest = text[start + period : start + 2 * period].split(" ")
+    return start + period + (len(first) if rest else 0)

@@ -1,0 +1,224 @@
+import csv
+import io
+
+import pytest
+
+from components.errors import ModelError
+from components.qa.export import conversation_markdown, rows_csv
+from components.qa.library_jobs import ADD, SEARCH
+from components.qa.models import Answer
+from components.qa.pipeline import ASK
+from components.runs import LOCAL_OWNER
+from tests.evidence.fake_web import web as web
+from tests.scripted import ScriptedModel, prompt_text
+
+
+@pytest.fixture
+def docs(tmp_path):
+    folder = tmp_path / "docs"
+    folder.mkdir()
+    (folder / "lamp.txt").write_text("The lighthouse lamp burns colza oil. The lighthouse stands 31 metres tall.")
+    (folder / "ferry.txt").write_text("The ferry leaves the harbour at noon. It carries forty sheep.")
+    return [folder]
+
+
+def says(model, text):
+    model.reply = lambda request: text
+
+
+def marks(answer):
+    return [([answer.sources[n - 1].location for n in s.sources], s.support) for s in answer.sentences]
+
+
+def test_code_cites_and_checks_each_sentence_whatever_markers_the_model_wrote(perform, model, docs):
+    says(model, "The lamp burns colza oil [9]. The lamp does not burn oil. Zebras dance.")
+    answer = perform(ASK, question="What oil does the lighthouse lamp burn?", docs=docs)
+    assert marks(answer) == [(["lamp.txt"], "supported"), (["lamp.txt"], "unsupported"), ([], "unsupported")]
+    assert answer.answer == "The lamp burns colza oil. The lamp does not burn oil. Zebras dance."
+    assert answer.markdown.startswith("The lamp burns colza oil [1]. The lamp does not burn oil [1] (not confirmed).")
+    assert (answer.retrieved, answer.documents_cited) == (True, 1)
+
+
+def test_a_marker_for_the_wrong_source_is_corrected(perform, model, docs):
+    says(model, "The ferry carries forty sheep [1]. The ferry carries forty sheep [2].")
+    answer = perform(ASK, question="lighthouse lamp and ferry sheep", docs=docs)
+    assert marks(answer) == [(["ferry.txt"], "supported")] * 2
+
+
+def test_a_changed_figure_is_not_confirmed(perform, model, docs):
+    says(model, "The lighthouse stands 13 metres tall.")
+    assert marks(perform(ASK, question="How tall is the lighthouse?", docs=docs)) == [(["lamp.txt"], "unsupported")]
+
+
+def test_without_evidence_the_answer_says_so_and_cites_nothing(perform, model, docs):
+    answer = perform(ASK, question="Who painted Guernica?", docs=docs)
+    assert answer.answer.startswith("I found nothing on this in your documents")
+    assert (answer.sources, answer.sentences, model.requests) == ([], [], [])
+
+
+def test_a_model_that_says_it_cannot_answer_cites_nothing(perform, model, docs):
+    says(model, "The passages do not say who built the lighthouse.")
+    assert marks(perform(ASK, question="Who built the lighthouse?", docs=docs)) == [([], "unchecked")]
+
+
+def test_with_no_sources_at_all_the_answer_is_the_models_own_and_says_so(finish):
+    run = finish(ASK, question="Who painted Guernica?")
+    assert (run.result["retrieved"], run.result["sentences"][0]["support"]) == (False, "unchecked")
+    assert "No source backs this answer" in run.notices[0]
+
+
+@pytest.mark.parametrize("params", [{"question": "Hello!"}, {"question": "The lighthouse lamp?", "retrieve": "never"}])
+def test_nothing_is_retrieved_for_small_talk_or_when_told_not_to(perform, planner, docs, params):
+    answer = perform(ASK, docs=docs, **params)
+    assert (answer.retrieved, answer.sources, planner.roles["rerank"].inputs) == (False, [], [])
+
+
+def test_the_text_is_there_while_the_checker_is_still_out(runtime, planner, model, docs):
+    says(model, "The lamp burns colza oil.")
+    planner.roles["entail"].go.on = False
+    run_id = runtime.wait(runtime.runs.start(ASK, ASK.params(question="lighthouse lamp oil", docs=docs), LOCAL_OWNER))
+    while not (run := runtime.wait(runtime.runs.snapshot(run_id, LOCAL_OWNER, 0.02))).progress.startswith("Checking"):
+        assert run.state == "running"
+    assert marks(Answer(**run.result)) == [(["lamp.txt"], "unchecked")]
+
+
+def test_a_checker_that_cannot_load_costs_only_the_marks(finish, planner, model, docs):
+    says(model, "The lamp burns colza oil.")
+    planner.failures["entail"] = ModelError("No checker.")
+    run = finish(ASK, question="lighthouse lamp oil", docs=docs)
+    assert (run.state, marks(Answer(**run.result))) == ("done", [(["lamp.txt"], "unchecked")])
+    assert run.notices == ["The sentences are unchecked. No checker."]
+
+
+def test_another_language_is_cited_but_unchecked(perform, model, tmp_path):
+    (path := tmp_path / "灯塔.txt").write_text("这座灯塔高三十一米，建于一八九零年。", "utf-8")
+    says(model, "灯塔高三十一米。")
+    assert marks(perform(ASK, question="这座灯塔高多少米？", docs=[path])) == [(["灯塔.txt"], "unchecked")]
+
+
+def test_code_goes_to_the_code_model_and_is_unchecked(perform, planner, docs):
+    planner.roles["code"] = ScriptedModel("coder", lambda request: "```python\nlamp = oil[1]\n```")
+    answer = perform(ASK, question="Write a Python function for the lighthouse lamp oil", docs=docs)
+    assert (answer.mode, marks(answer)) == ("code", [([], "unchecked")])
+    assert "oil[1]" in answer.markdown
+
+
+def test_sampling_and_the_system_prompt_reach_the_model(perform, model):
+    perform(ASK, question="Hi", system_prompt="Be terse.", temperature=0.5, top_k=7, top_p=0.8, repetition_penalty=1.2)
+    (request,) = model.requests
+    sampling = request.sampling
+    assert request.prompt[0].content == "Be terse."
+    assert (sampling.temperature, sampling.top_k, sampling.top_p, sampling.repetition_penalty) == (0.5, 7, 0.8, 1.2)
+
+
+@pytest.mark.parametrize(("words", "cut_off", "kept"), [(25, False, 25), (50, True, 30)])
+def test_a_long_answer_is_continued_twice_and_then_says_that_it_is_cut_off(finish, model, words, cut_off, kept):
+    whole = " ".join(f"w{n}" for n in range(words))
+    model.reply = lambda request: whole.removeprefix(request.opening)
+    run = finish(ASK, question="Hi", max_tokens=10)
+    assert (run.result["answer"].split(), run.result["cut_off"]) == (whole.split()[:kept], cut_off)
+    assert any("cut off" in notice for notice in run.notices) is cut_off
+
+
+def test_a_loop_stops_the_model(finish, model):
+    says(model, "Well." + " The lamp is lit." * 60)
+    run = finish(ASK, question="Hi")
+    assert run.result["answer"] == "Well. The lamp is lit."
+    assert model.tokens < 60
+
+
+@pytest.mark.parametrize(
+    ("rewrite", "query"),
+    [
+        ("How tall is the lighthouse?", "How tall is the lighthouse?"),
+        ("When was George Eliot born?", "What does the lighthouse burn? How tall is it?"),
+    ],
+)
+def test_a_follow_up_is_searched_as_a_standalone_query(perform, model, docs, rewrite, query):
+    first = perform(ASK, question="What does the lighthouse burn?", docs=docs)
+    model.reply = lambda request: rewrite if "Follow-up:" in prompt_text(request) else "It stands 31 metres tall."
+    second = perform(ASK, question="How tall is it?", after=first.run)
+    assert (second.queries[0], second.sources[0].location) == (query, "lamp.txt")
+    assert "What does the lighthouse burn?" in prompt_text(model.requests[-1])
+    exported = conversation_markdown([first, second])
+    assert "## How tall is it?\n\nIt stands 31 metres tall [1]." in exported
+    assert "- [1] lamp.txt (lamp.txt)" in exported
+
+
+def test_another_owners_conversation_and_documents_are_out_of_reach(perform, finish, docs):
+    first = perform(ASK, question="lighthouse lamp", docs=docs)
+    assert "There is no run" in finish(ASK, owner="other", question="And?", after=first.run).error
+    assert "no document" in finish(ASK, owner="other", question="lamp", documents=[first.sources[0].document]).error
+    assert finish(ASK, owner="other", question="lighthouse lamp", retrieve="always").result["sources"] == []
+
+
+def test_a_summary_reads_all_of_a_document_far_longer_than_the_context(perform, model, tmp_path):
+    (book := tmp_path / "log.txt").write_text(
+        "\n\n".join(f"Night {n} was calm. " + "Stars shone. " * 40 for n in range(150))
+    )
+    says(model, "Night 149 was calm.")
+    answer = perform(ASK, question="Summarize the log", docs=[book])
+    read = " ".join(map(prompt_text, model.requests))
+    assert all(f"Night {n} was" in read for n in range(150))
+    assert (answer.mode, marks(answer)) == ("summarize", [(["log.txt"], "supported")])
+
+
+def test_a_summary_keeps_to_the_document_that_it_names(perform, model, docs):
+    perform(ASK, question="Summarize ferry.txt", docs=docs)
+    assert "sheep" in prompt_text(model.requests[0])
+    assert "colza" not in prompt_text(model.requests[0])
+
+
+def test_each_document_gets_a_row_and_a_formula_stays_text(perform, model, docs):
+    says(model, "=The lamp burns colza oil.")
+    answer = perform(ASK, question="lighthouse lamp oil", docs=docs, mode="each")
+    assert list(csv.reader(io.StringIO(rows_csv(answer))))[1:] == [
+        ["ferry.txt", "not found", "", ""],
+        ["lamp.txt", "'=The lamp burns colza oil.", "lamp.txt", "supported"],
+    ]
+    assert answer.markdown.endswith("**lamp.txt**: =The lamp burns colza oil [1].\n")
+
+
+def test_a_draft_is_marked_without_a_language_model(perform, model, docs):
+    draft = "# Notes\n\nThe ferry carries forty sheep. The lighthouse lamp is not lit. Zebras dance."
+    answer = perform(ASK, question=draft, docs=docs, mode="check")
+    assert marks(answer) == [(["ferry.txt"], "supported"), (["lamp.txt"], "unsupported"), ([], "unsupported")]
+    assert model.requests == []
+
+
+def test_the_web_is_ranked_with_the_library_and_only_when_switched_on(perform, model, docs, web):
+    web.result(url := web.page("/oil", "<p>Colza oil for a lighthouse lamp is pressed from rapeseed.</p>"))
+    says(model, "Colza oil is pressed from rapeseed.")
+    perform(ASK, question="lighthouse lamp colza oil", docs=docs)
+    assert web.queries == []
+    answer = perform(ASK, question="lighthouse lamp colza oil", docs=docs, web=True)
+    assert {source.location for source in answer.sources} == {url, "lamp.txt"}
+    assert marks(answer) == [([url], "supported")]
+
+
+def test_a_failed_search_leaves_the_documents_and_says_so(finish, docs, web):
+    web.search_status = 500
+    run = finish(ASK, question="lighthouse lamp", docs=docs, web=True)
+    assert (run.state, run.result["sources"][0]["location"]) == ("done", "lamp.txt")
+    assert run.notices[0].endswith("This answer rests on your documents alone.")
+
+
+def test_one_bad_file_is_named_and_a_duplicate_is_recognised(finish, docs):
+    (docs[0] / "broken.pdf").write_bytes(b"%PDF-1.4 nothing")
+    (docs[0] / "zcopy.txt").write_bytes((docs[0] / "lamp.txt").read_bytes())
+    run = finish(ADD, docs=docs, text="Gulls nest on the gallery.")
+    assert [(file["name"], file["state"]) for file in run.result["files"]] == [
+        ("broken.pdf", "failed"),
+        ("ferry.txt", "added"),
+        ("lamp.txt", "added"),
+        ("zcopy.txt", "known"),
+        ("Pasted: Gulls nest on the gallery.", "added"),
+    ]
+    assert run.notices[0].startswith("Skipped: broken.pdf")
+    assert finish(ASK, question="Why?", docs=[docs[0] / "broken.pdf"]).error.startswith("broken.pdf")
+
+
+def test_a_known_file_is_cited_by_its_present_name(perform, docs):
+    perform(ADD, docs=docs)
+    renamed = (docs[0] / "lamp.txt").rename(docs[0] / "light.txt")
+    assert perform(SEARCH, queries=["lamp"], docs=[renamed]).results[0][0].location == "light.txt"
