@@ -18,7 +18,12 @@ THEME = gr.themes.Default(
     neutral_hue="stone",
     font=[gr.themes.Font(name) for name in ("system-ui", "sans-serif")],
     font_mono=[gr.themes.Font(name) for name in ("ui-monospace", "monospace")],
-).set(button_primary_background_fill="*primary_700", button_primary_background_fill_hover="*primary_800")
+).set(
+    button_primary_background_fill="*primary_700",
+    button_primary_background_fill_hover="*primary_800",
+    body_text_color_subdued="*neutral_600",
+    color_accent="*primary_600",
+)
 
 OPEN_STREAMS = 256  # Gradio counts every running handler against this, though ours only wait.
 SESSIONS = 500  # Each holds a copy of the page's configuration.

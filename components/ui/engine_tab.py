@@ -10,7 +10,7 @@ from ..engine.slot import ModelStatus
 from ..engine.types import ROLES
 from ..errors import UserError
 from ..runs import LOCAL_OWNER, Runtime
-from .markup import table
+from .markup import table, tiles
 from .panel import EVENT, problem, view
 
 COLUMNS = ["Model", "Roles", "State", "Memory", "Running", "Waiting", "Tokens/s"]
@@ -63,11 +63,8 @@ def draw(runtime: Runtime, models: list[ModelStatus]) -> str:
         "Profile": hardware.profile(settings),
         "Memory in use": f"{decimal(hardware.used_memory())} of {decimal(hardware.memory * max(hardware.gpus, 1))}",
     }
-    tiles = "".join(f'<div class="card"><dt>{name}</dt><dd>{escape(value)}</dd></div>' for name, value in facts.items())
     note = "Models load when a tab first needs them. A model's memory is what is reserved for its weights and cache."
-    return (
-        f'<dl class="tiles">{tiles}</dl>{table(COLUMNS, [_row(model) for model in models])}<p class="meta">{note}</p>'
-    )
+    return f'{tiles(facts)}{table(COLUMNS, [_row(model) for model in models])}<p class="meta">{note}</p>'
 
 
 def _row(model: ModelStatus) -> list[str]:

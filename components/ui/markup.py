@@ -3,7 +3,7 @@
 import base64
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from html import escape
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 import nh3
 from latex2mathml.converter import convert
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.texmath import texmath_plugin
 from PIL.Image import Image
@@ -32,6 +33,7 @@ _CLEANER = nh3.Cleaner(
     set_tag_attribute_values={"a": {"target": "_blank"}},
 )
 MAX_FORMULA = 2000  # Characters.
+_BRACKETED = re.compile(rf"\\\[(.{{1,{MAX_FORMULA}}}?)\\\]", re.DOTALL)
 
 # Citations pass through Markdown as these private-use characters around a sentence's index.
 _MARK_START, _MARK_END = "\ue000", "\ue001"
@@ -49,9 +51,20 @@ def _formula(_renderer: Any, tokens: Any, index: int, *_: Any) -> str:
     return escape(latex)
 
 
+def _bracketed_formula(state: StateInline, silent: bool) -> bool:
+    """The plugin reads \\[...\\] only as a paragraph of its own, and models write it anywhere."""
+    if not (found := _BRACKETED.match(state.src, state.pos, state.posMax)):
+        return False
+    if not silent:
+        state.push("math_inline", "math", 0).content = found[1]
+    state.pos = found.end()
+    return True
+
+
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
 _MARKDOWN.use(dollarmath_plugin, allow_space=False, allow_digits=False, allow_labels=False, double_inline=True)
 _MARKDOWN.use(texmath_plugin, delimiters="brackets")
+_MARKDOWN.inline.ruler.before("escape", "bracketed_formula", _bracketed_formula)
 for _rule in ("math_inline", "math_inline_double", "math_block", "math_block_eqno"):
     _MARKDOWN.add_render_rule(_rule, _formula)
 
@@ -62,7 +75,7 @@ def markdown(text: str) -> str:
 
 
 def cited_markdown(text: str, sentences: Sequence[Sentence], run_id: str, first: int = 0, checked: bool = True) -> str:
-    """With a button for each citation. A sentence is known by its index among the run's, which here start at `first`."""
+    """With a button for each citation. `first` is the index of the first of these sentences among the run's."""
 
     def buttons(match: re.Match[str]) -> str:
         index = int(match[1])
@@ -106,6 +119,13 @@ def table(head: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     header = "".join(f"<th>{escape(name)}</th>" for name in head)
     body = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows)
     return f'<div class="scroll"><table><thead><tr>{header}</tr></thead><tbody>{body}</tbody></table></div>'
+
+
+def tiles(facts: Mapping[str, str]) -> str:
+    cards = (
+        f'<div class="card"><dt>{escape(name)}</dt><dd>{escape(value)}</dd></div>' for name, value in facts.items()
+    )
+    return f'<dl class="tiles">{"".join(cards)}</dl>'
 
 
 def picture(image: Image, alt: str) -> str:

@@ -60,7 +60,7 @@ def status(run: Snapshot) -> str:
     if run.state == "running":
         bars = "".join(f'<progress value="{model.progress:.3f}"></progress>' for model in run.pending if model.progress)
         line = (
-            f'<p class="status running" role="status">{escape(run.activity or "Running in another process")}{bars}</p>'
+            f'<p class="status running" role="status">{escape(run.activity or "Working")}{bars}</p>'
         )
     elif run.state == "failed":
         line = problem(run.error)

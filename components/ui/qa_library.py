@@ -25,7 +25,9 @@ class Documents:
 
     def __init__(self, page: gr.Blocks, runtime: Runtime) -> None:
         self._runtime, self._library = runtime, Library(runtime.store, LOCAL_OWNER)
-        self.files = gr.File(label="Add PDF, DOCX, HTML, Markdown, text or tables", file_count="multiple", height=130)
+        self.files = gr.File(
+            label="Add PDF, DOCX, HTML, Markdown, text or tables", file_count="multiple", height=110, elem_id="uploads"
+        )
         self._report = view(elem_id="add-status")
         self.picked = gr.CheckboxGroup([], label="Search these documents", show_select_all=True, elem_id="documents")
         with gr.Accordion("Paste text, add a folder, remove", open=False):

@@ -12,6 +12,7 @@ from ..qa.export import conversation_markdown, rows_csv
 from ..qa.models import Answer
 from ..qa.pipeline import ASK
 from ..runs import LOCAL_OWNER, Runtime, Snapshot
+from . import qa_batch
 from .evidence import evidence_drawer
 from .markup import cited_markdown, fold, link
 from .panel import Download, Panel, example_buttons
@@ -32,7 +33,7 @@ MODES = {
 QUESTION_SHOWN = 400  # Characters.
 
 
-def build(page: gr.Blocks, runtime: Runtime) -> Documents:
+def build(page: gr.Blocks, runtime: Runtime) -> None:
     def conversation(answer: Answer, run: Snapshot) -> bytes:
         return conversation_markdown([*(turn for turn, _ in _earlier(runtime, run.params["after"])), answer]).encode()
 
@@ -70,7 +71,7 @@ def build(page: gr.Blocks, runtime: Runtime) -> Documents:
     )
     panel.clears(fresh.click)
     evidence_drawer(runtime, panel.result, _cited)
-    return documents
+    qa_batch.build(page, runtime, documents.picked)
 
 
 def _settings(runtime: Runtime) -> dict[str, Any]:

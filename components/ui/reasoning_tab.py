@@ -50,7 +50,8 @@ def draw(result: Reasoning, run: Snapshot) -> str:
     if result.skipped:
         verdict += f" Stopped early, which saved {result.skipped} samples."
     votes = "".join(
-        f'<span>{markdown(_typeset(text))}</span><meter max="{len(result.samples)}" value="{count}"></meter><b>{count}</b>'
+        f"<span>{markdown(_typeset(text))}</span>"
+        f'<progress max="{len(result.samples)}" value="{count}"></progress><b>{count}</b>'
         for text, count in result.votes.items()
     )
     cards = "".join(_card(place, sample, live) for place, sample in enumerate(result.samples, 1))

@@ -31,7 +31,7 @@ def build(page: gr.Blocks, runtime: Runtime) -> None:
                 label="Papers: BibTeX, RIS, CSL-JSON, a table or PDFs",
                 file_count="multiple",
                 file_types=sorted(PAPER_SUFFIXES),
-                height=140,
+                height=110,
             )
             online = gr.Checkbox(label="Also search arXiv and OpenAlex", info="Sends the topic to those services.")
             fills = {topic: partial(_example, topic) for topic in examples.TOPICS}

@@ -68,7 +68,7 @@ def draw(runtime: Runtime, memory: Memory, run: Snapshot) -> str:
             f"<figcaption>{_moment(entry.start, entry.end)} {escape(entry.text)}</figcaption></figure>"
             for entry in shown
         )
-        count = f"{memory.frames_seen} of {memory.frames_sampled} sampled frames were new enough to describe."
+        count = f"{len(memory.timeline)} of {memory.frames_sampled} sampled frames were new enough to describe."
         parts.append(f'<h2>Timeline</h2><p class="meta">{count}</p><div class="timeline">{frames}</div>')
     return "".join(f"<div>{part}</div>" for part in parts)
 
