@@ -6,6 +6,7 @@ import pytest
 from components.jobs import JOBS
 from components.runs import LOCAL_OWNER, Runtime
 from components.settings import Settings
+from tests.fake_endpoint import FakeEndpoint
 from tests.scripted import ScriptedPlanner
 
 DATA_VARIABLE = "STUDIOLO_TEST_DATA"
@@ -65,3 +66,9 @@ def perform(finish):
         return job.result(**run.result)
 
     return perform
+
+
+@pytest.fixture
+def endpoint():
+    with FakeEndpoint() as endpoint:
+        yield endpoint

@@ -56,7 +56,7 @@ class Checkpoint:
             def update(self, n: float | None = 1) -> None:
                 self.n += int(n or 0)
                 if self.counts_bytes:
-                    checkpoint.received = min(max(checkpoint.received, self.n), checkpoint.total - 1)
+                    checkpoint.received = min(max(checkpoint.received, int(self.n)), checkpoint.total - 1)
 
         try:
             self.folder = await asyncio.to_thread(_snapshot, self.name, self.pattern, tqdm_class=Progress)

@@ -19,6 +19,7 @@ from .types import SAMPLE_RATE, Entailment, Segment
 Batched = Callable[[Sequence[Any]], list[Any]]
 
 PAIR_TOKENS = 512  # What the usual cross-encoders were trained on.
+SILENCE = 1e-3  # A peak of -60 dB. Given silence, Whisper makes words up.
 
 
 class LocalEncoder:
@@ -80,6 +81,8 @@ def _transcriber(options: LoadOptions) -> Batched:
     )
 
     def hear(start: float, audio: NDArray[np.float32]) -> list[Segment]:
+        if np.abs(audio).max() < SILENCE:
+            return []
         length = len(audio) / SAMPLE_RATE
         heard = whisper(audio, return_timestamps=True, generate_kwargs={"num_beams": 1})
         timed = [(*chunk["timestamp"], chunk["text"].strip()) for chunk in heard["chunks"]]

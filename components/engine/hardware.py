@@ -16,7 +16,9 @@ from ..settings import Settings
 GB = 10**9
 # The least memory for each GPU profile. A "16 GB" T4 reports 16.1 GB, a "48 GB" L40S 48.3 GB.
 GPU_PROFILES = {"large_gpu": 44 * GB, "gpu": 11 * GB}
-VLLM_MIN_CAPABILITY = (7, 5)  # The oldest GPU in vLLM's wheels.
+# A lesser GPU is left alone, and the CPU is used.
+LEAST_CAPABILITY = (7, 5)  # The oldest in the wheels of torch and vLLM.
+LEAST_GPU_MEMORY = 6 * GB  # Below this, no default fits beside the small models.
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Hardware:
             return "openai"
         if settings.backend != "auto":
             return settings.backend
-        return "vllm" if self.capability >= VLLM_MIN_CAPABILITY and find_spec("vllm") else "transformers"
+        return "vllm" if self.device == "cuda" and find_spec("vllm") else "transformers"
 
     def profile(self, settings: Settings) -> str:
         if settings.profile != "auto":
@@ -55,10 +57,8 @@ class Hardware:
 
 
 def detect() -> Hardware:
-    if gpus := _visible_gpus():
-        memory = min(pynvml.nvmlDeviceGetMemoryInfo(gpu).total for gpu in gpus)
-        capability = min(pynvml.nvmlDeviceGetCudaComputeCapability(gpu) for gpu in gpus)
-        return Hardware("cuda", pynvml.nvmlDeviceGetName(gpus[0]), memory, len(gpus), capability)
+    if gpu := _usable_gpu():
+        return gpu
     memory = psutil.virtual_memory().total
     if (platform.system(), platform.machine()) == ("Darwin", "arm64"):
         return Hardware("mps", "Apple silicon", memory)
@@ -68,19 +68,28 @@ def detect() -> Hardware:
     return Hardware("cpu", f"CPU, {os.cpu_count()} cores", memory)
 
 
-def _visible_gpus() -> list[object]:
+def _usable_gpu() -> Hardware | None:
+    """The first one, which is where a model goes; a small display card after it does not count against it."""
     if "SPACES_ZERO_GPU" in os.environ:  # ZeroGPU lends its GPU call by call, so no model can stay on it.
-        return []
-    try:
-        pynvml.nvmlInit()
-        gpus = [pynvml.nvmlDeviceGetHandleByIndex(index) for index in range(pynvml.nvmlDeviceGetCount())]
-    except pynvml.NVMLError:
-        return []
-    if "CUDA_VISIBLE_DEVICES" not in os.environ:
-        return gpus
+        return None
+    with suppress(pynvml.NVMLError):
+        if gpus := _visible_gpus():
+            memory = pynvml.nvmlDeviceGetMemoryInfo(gpus[0]).total
+            capability = pynvml.nvmlDeviceGetCudaComputeCapability(gpus[0])
+            if memory >= LEAST_GPU_MEMORY and capability >= LEAST_CAPABILITY:
+                return Hardware("cuda", pynvml.nvmlDeviceGetName(gpus[0]), memory, len(gpus), capability)
+    return None
+
+
+def _visible_gpus() -> list[object]:
+    pynvml.nvmlInit()
+    gpus = [pynvml.nvmlDeviceGetHandleByIndex(index) for index in range(pynvml.nvmlDeviceGetCount())]
+    if "CUDA_VISIBLE_DEVICES" not in os.environ:  # CUDA puts the fastest first, which is as a rule the largest.
+        return sorted(gpus, key=lambda gpu: -pynvml.nvmlDeviceGetMemoryInfo(gpu).total)
     names = [name.strip() for name in os.environ["CUDA_VISIBLE_DEVICES"].split(",") if name.strip()]
     return [
         gpu
+        for name in names
         for index, gpu in enumerate(gpus)
-        if any(name == str(index) or pynvml.nvmlDeviceGetUUID(gpu).startswith(name) for name in names)
+        if name == str(index) or pynvml.nvmlDeviceGetUUID(gpu).startswith(name)
     ]

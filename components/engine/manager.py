@@ -25,6 +25,7 @@ class Manager:
         self._roles: dict[str, Slot] = {}
         self._unplanned: dict[str, str] = {}  # Why a role has no model.
         self._in_memory: list[Residency] = []
+        self._closed = False
         self._changed = asyncio.Event()
         self._planning: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._claims = asyncio.Lock()  # Memory goes to models in the order in which they asked.
@@ -48,6 +49,8 @@ class Manager:
     @asynccontextmanager
     async def lease(self, slot: Slot) -> AsyncIterator[Model]:
         """The slot's model, loaded if need be, and safe from eviction until the block ends."""
+        if self._closed:  # A request that was still queued would load a model that nobody frees.
+            raise ModelError("Studiolo is shutting down; start it again.")
         self._discard_if_dead(slot)
         if slot.resident is None:
             slot.resident, slot.error = Residency(slot.plan), ""
@@ -92,14 +95,15 @@ class Manager:
     async def close(self) -> None:
         """Give up pending loads and free every model, leased or not."""
         residents = {*self._in_memory, *(slot.resident for slot in self._slots.values() if slot.resident)}
+        self._closed = True
+        for slot in self._slots.values():
+            slot.resident = None
         tasks = [task for resident in residents for task in (resident.loading, resident.leaving) if task]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
         await asyncio.gather(*(resident.model.close() for resident in residents if resident.model))
         self._in_memory.clear()
-        self._slots.clear()
-        self._roles.clear()
 
     def _slot_of(self, plan: Plan) -> Slot:
         return self._slots.setdefault(plan.name, Slot(plan))

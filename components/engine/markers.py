@@ -8,12 +8,13 @@ OPEN, CLOSE = "<think>", "</think>"
 
 
 def cut_at(text: str, markers: Sequence[str]) -> tuple[str, str, bool]:
-    """Split before the first marker, and say whether there was one.
+    """Split before the first marker to be completed, and say whether there was one.
 
     Without one, the second part is the ending that may yet grow into a marker, and must be held back.
     """
-    if found := [index for marker in markers if (index := text.find(marker)) >= 0]:
-        return text[: min(found)], text[min(found) :], True
+    if found := [(start + len(marker), start) for marker in markers if (start := text.find(marker)) >= 0]:
+        _, start = min(found)
+        return text[:start], text[start:], True
     held = max((n for marker in markers for n in range(1, len(marker)) if text.endswith(marker[:n])), default=0)
     return text[: len(text) - held], text[len(text) - held :], False
 

@@ -83,7 +83,8 @@ class LoadOptions:
 
     @property
     def usable_context(self) -> int:
-        return min(self.context, int(self.checkpoint.text_config.get("max_position_embeddings", self.context)))
+        config = self.checkpoint.text_config
+        return min(self.context, config.get("max_position_embeddings") or config.get("n_positions") or self.context)
 
 
 class Planner(Protocol):

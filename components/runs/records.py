@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import socket
 import sqlite3
 import time
@@ -45,7 +46,7 @@ class Snapshot:
 class Records:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._holder = f"{os.getpid()}@{socket.gethostname()}"
+        self._holder = f"{secrets.token_hex(4)}@{os.getpid()}@{socket.gethostname()}"  # Process ids recur.
 
     async def create(self, run: Snapshot, owner: str) -> None:
         await self._store.execute(
@@ -132,6 +133,6 @@ def _snapshot(row: sqlite3.Row) -> Snapshot:
 
 
 def _held(row: sqlite3.Row) -> bool:
-    pid, host = row["holder"].split("@", 1)
+    *_, pid, host = row["holder"].split("@")
     gone = host == socket.gethostname() and not psutil.pid_exists(int(pid))
     return not gone and time.time() - row["heartbeat"] < STALE_AFTER

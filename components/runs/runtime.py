@@ -34,7 +34,8 @@ class Runtime:
         self.manager = Manager(planner or CatalogPlanner(settings, self.hardware))
         self.runs = Supervisor(jobs, self.store, self._new_run)
         self._loop = asyncio.new_event_loop()
-        threading.Thread(target=self._loop.run_forever, name="runtime", daemon=True).start()
+        self._thread = threading.Thread(target=self._loop.run_forever, name="runtime", daemon=True)
+        self._thread.start()
 
     def engine(self, owner: str) -> Engine:
         return Engine(self.manager, owner)
@@ -63,9 +64,12 @@ class Runtime:
 
     def close(self) -> None:
         """Leave every run resumable, and no engine process behind."""
-        self.wait(self.runs.close())
-        self.wait(self.manager.close())
+        if self._loop.is_closed():
+            return
+        self.wait(self._wind_down())
         self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
         self.store.close()
 
     def __enter__(self) -> Self:
@@ -73,6 +77,16 @@ class Runtime:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    async def _wind_down(self) -> None:
+        await self.runs.close()
+        await self.manager.close()
+        # Followers get their last snapshot. Any other call is cancelled, or its caller would wait for ever.
+        if calls := asyncio.all_tasks() - {asyncio.current_task()}:
+            await asyncio.wait(calls, timeout=SLOWEST_UPDATE)
+            for call in calls:
+                call.cancel()
+            await asyncio.wait(calls, timeout=SLOWEST_UPDATE)
 
     def _new_run(self, run_id: str, owner: str) -> Run:
         return Run(run_id, self.folder(run_id), self.settings, self.profile, self.engine(owner), self.store)

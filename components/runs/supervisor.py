@@ -61,6 +61,9 @@ class Supervisor:
 
     async def resume(self, run_id: str, owner: str) -> None:
         """Run it again: the steps that it finished are not repeated."""
+        # Another process has stopped it, and our copy has yet to hear: two copies must not run.
+        if (run_id, owner) in self._active and (await self._records.get(run_id, owner)).state != "running":
+            await self.stop(run_id, owner)
         self._launch(await self._records.claim(run_id, owner), owner)
 
     async def snapshot(self, run_id: str, owner: str, after: float = 0) -> Snapshot:

@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import TemplateError
 from transformers import AutoProcessor, AutoTokenizer
 
-from ...errors import ModelError, first_line
+from ...errors import InputError, ModelError, first_line
 from ..markers import CLOSE, OPEN, ThinkingSplitter
 from ..plan import LoadOptions
 from ..types import Message, ModelInfo, Request
@@ -49,6 +49,8 @@ class Template:
         opened = text.rstrip().endswith(OPEN)
         text += request.opening
         tokens = self.tokenizer.encode(text, add_special_tokens=needs_start)
+        if not tokens:
+            raise InputError("The prompt is empty; give the model some text to continue.")
         return Prompt(text, tokens, ThinkingSplitter(opened, request.opening))
 
     def _chat(self, request: Request) -> str:

@@ -87,7 +87,7 @@ class PackedRunner:
         width = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
         self._model = model
         self._shape = (config.num_hidden_layers, 2, heads, width)
-        self._capacity = cache_memory // (torch.Size(self._shape).numel() * model.dtype.itemsize)
+        self._capacity: int = cache_memory // (torch.Size(self._shape).numel() * model.dtype.itemsize)
         self._caches: dict[Row, Cache] = {}
         self._finished: list[Cache] = []
 
@@ -101,7 +101,7 @@ class PackedRunner:
         tokens, positions, last, ready = [], [], [], []
         for row, (cache, count) in zip(counts, step.parts, strict=True):
             tokens += row.tokens[cache.length : cache.length + count]
-            positions += range(cache.length, cache.length + count)
+            positions += list(range(cache.length, cache.length + count))
             if cache.length + count == len(row.tokens):
                 last.append(len(tokens) - 1)
                 ready.append(row)
@@ -164,4 +164,4 @@ class PackedRunner:
 
 
 def _overlap(a: list[int], b: list[int]) -> int:
-    return len(commonprefix([a, b]))  # type: ignore[type-var]  # noqa: RUF071
+    return len(commonprefix([a, b]))  # noqa: RUF071

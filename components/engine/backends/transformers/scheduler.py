@@ -59,13 +59,23 @@ class Scheduler:
             self._running.append(self._waiting.pop(0))
         return sorted(self._running, key=_priority)
 
-    def _step(self, rows: list[Row]) -> list[tuple[Row, Delta]]:
-        return [(row, row.advance(logits.float().cpu())) for row, logits in self._runner.forward(rows)]
+    def _step(self, rows: list[Row]) -> list[tuple[Row, Delta | ModelError]]:
+        return [(row, _advance(row, logits)) for row, logits in self._runner.forward(rows)]
 
     def _fail(self, rows: list[Row], error: ModelError) -> None:
         for row in rows:
             row.done = True
             row.outbox.put_nowait(error)
+
+
+def _advance(row: Row, logits: torch.Tensor) -> Delta | ModelError:
+    """One row's trouble is not that of the others in its step."""
+    try:
+        return row.advance(logits.float().cpu())
+    except Exception as error:
+        log.exception("Sampling failed")
+        row.done = True
+        return ModelError(f"No token could be chosen ({first_line(error)}); try other sampling settings.")
 
 
 def _priority(row: Row) -> int:

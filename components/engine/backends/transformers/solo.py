@@ -19,7 +19,7 @@ class SoloRunner:
         (row,) = rows
         if self._cache is None:
             inputs = {"input_ids": torch.tensor([row.tokens]), **row.inputs}
-            # Qwen's vision models keep the last prompt's position offset, and would apply it to a prompt without images.
+            # Qwen's vision models keep the last prompt's position offset, and would apply it to one without images.
             self._model.base_model.rope_deltas = None
         else:
             inputs = {"input_ids": torch.tensor([row.tokens[-1:]])}
