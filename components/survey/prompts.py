@@ -3,18 +3,29 @@
 HEADING = """Papers in one section of a survey on "{topic}":
 {titles}
 
-What do these papers have in common? Give a short heading for the section."""
-HEADING_OPENING = 'Section heading: "'
-HEADING_PATTERN = r'[A-Z][A-Za-z-]{1,19}( [A-Za-z][A-Za-z-]{0,19}){1,5}"'
+Give the section a heading of a few words that says what they share."""
+HEADING_PATTERN = r"[A-Z][A-Za-z ,-]{3,80}"
+HEADING_EXAMPLES = [
+    (
+        "coral reefs",
+        ["Heat stress and mass bleaching in the Red Sea", "ReefWatch: forecasting bleaching from satellite data"],
+        "Bleaching under ocean warming",
+    ),
+    (
+        "batteries",
+        ["Garnet ceramics as lithium conductors", "SolidCell: a sulfide electrolyte that resists dendrites"],
+        "Solid electrolytes",
+    ),
+]
 
 PAPER = """Title: {title}
 Abstract: {abstract}
 
 {request}"""
-APPROACH = "In one sentence of your own, say what this paper proposes."
+APPROACH = "In one short sentence, say what the authors do."
 APPROACH_OPENING = "The authors"
-FINDING = "In one sentence of your own, say what this paper found."
-FINDING_OPENING = "They show that"
+FINDING = "In one short sentence, say what the authors found."
+FINDING_OPENING = "They find that"
 
 CONNECTION = """Notes on papers about "{heading}":
 {notes}

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 from ..engine import Message, Priority, Request, Sampling
 from ..evidence.citations import Sentence, read_markers
 from ..evidence.prose import escape_markdown, write
+from ..evidence.sentences import split_sentences
 from ..evidence.support import check
 from ..runs import Run, gather
 from . import prompts
@@ -50,16 +50,16 @@ class Writer:
 
     async def _notes(self, place: int, approach: Sentence, finding: Sentence) -> None:
         paper, model = self.draft.papers[place], await self.run.engine.describe("chat")
-        abstract = model.clip(paper.abstract, min(ABSTRACT_TOKENS, model.context // 2))
-        prompt = partial(prompts.PAPER.format, title=paper.title, abstract=abstract)
+        method, results = _halves(model.clip(paper.abstract, min(ABSTRACT_TOKENS, model.context // 2)))
+
+        async def note(name: str, sentence: Sentence, text: str, request: str, opening: str) -> None:
+            prompt = prompts.PAPER.format(title=paper.title, abstract=text, request=request)
+            await self._sentence(f"{name} {place}", sentence, prompt, opening, [place])
+
         await gather(
             [
-                self._sentence(
-                    f"approach {place}", approach, prompt(request=prompts.APPROACH), prompts.APPROACH_OPENING, [place]
-                ),
-                self._sentence(
-                    f"finding {place}", finding, prompt(request=prompts.FINDING), prompts.FINDING_OPENING, [place]
-                ),
+                note("approach", approach, method, prompts.APPROACH, prompts.APPROACH_OPENING),
+                note("finding", finding, results, prompts.FINDING, prompts.FINDING_OPENING),
             ]
         )
         # Checked as "the authors", since the abstract does not name them; the names come from the metadata.
@@ -91,6 +91,13 @@ class Writer:
         for name, value in await self.run.step(key, Sentence, work):
             setattr(sentence, name, value)
         self.draft.publish()
+
+
+def _halves(abstract: str) -> tuple[str, str]:
+    """An abstract ends on its results. Shown all of it for both notes, a model writes the same sentence twice."""
+    spans = split_sentences(abstract)
+    cut = spans[len(spans) * 2 // 3].start if spans else 0
+    return abstract[:cut].strip() or abstract, abstract[cut:]
 
 
 def introduction(topic: str, draft: Draft, themes: Sequence[Theme]) -> list[Sentence]:

@@ -34,7 +34,7 @@ def papers(tmp_path):
 
 def faithful(request):
     """Names a section after its first title, and repeats the first abstract or note that it is shown."""
-    prompt = prompt_text(request)
+    prompt = request.prompt[-1].content
     if request.regex:
         return " ".join(re.search(r"^- (.*)", prompt, re.M)[1].split()[:2])
     return " " + re.search(r"^(?:Abstract:|-) .*?(?:[Bb]irds) (.*)", prompt, re.M)[1]
