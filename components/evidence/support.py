@@ -5,16 +5,16 @@ Shared words find the place. Only entailment tells true from false, since a fals
 
 import asyncio
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ..engine import Engine, Entailment, Priority
+from ..engine import Engine, Priority
 from . import keywords
 from .citations import Sentence, Source, is_code
 from .language import can_read
 from .sentences import split_sentences
 
-SUPPORTED = 0.5
+SUPPORTED = 0.6  # On SciFact, anything from 0.3 to 0.9 passes at least 70% of true claims and under 10% of false ones.
 CONTRADICTED = 0.9
 SOURCES_TRIED = 2  # Beyond those that the writer named.
 QUOTED_SENTENCES = 2
@@ -30,11 +30,11 @@ class Lead:
 
     @property
     def excerpt(self) -> str:
-        return f"{self.source.title}: {' '.join(self.quotes)}"
+        return f"{self.source.title}. {' '.join(self.quotes)}"
 
     @property
     def whole(self) -> str:
-        return f"{self.source.title}: {self.source.text}"
+        return f"{self.source.title}. {self.source.text}"
 
 
 async def attach(sentence: Sentence, sources: Sequence[Source], question: str = "") -> list[Lead]:
@@ -50,18 +50,18 @@ async def verify(
     """Mark the sentence, and cite what supports it. It stays unchecked if it is code or the checker cannot read it."""
     if is_code(sentence) or not await can_read(engine, "entail", sentence.text, *(x.source.text for x in leads[:1])):
         return
-    claim, verdicts = _claim(sentence, question), list[Entailment]()
-    for cited, premises in _attempts(leads):
-        for premise in dict.fromkeys(premises):
-            verdicts += await engine.entail([(premise, claim)], priority)
-            if verdicts[-1].support >= SUPPORTED and _numbers(sentence.text) <= _numbers(
-                question, *(x.whole for x in cited)
-            ):
-                sentence.support = "supported"
-                _cite(sentence, cited)
-                return
-    sentence.support = "unsupported"
-    sentence.contradicted = bool(verdicts) and verdicts[0].contradiction >= CONTRADICTED
+    claim, refuted = _claim(sentence, question), list[Lead]()
+    for cited, premise in _attempts(leads):
+        if cited[0] in refuted:
+            continue
+        (verdict,) = await engine.entail([(premise, claim)], priority)
+        if verdict.contradiction >= CONTRADICTED:
+            refuted.append(cited[0])
+        elif verdict.support >= SUPPORTED and _numbers(sentence.text) <= _numbers(question, *(x.whole for x in cited)):
+            sentence.support = "supported"
+            _cite(sentence, cited)
+            return
+    sentence.support, sentence.contradicted = "unsupported", bool(leads) and leads[0] in refuted
 
 
 async def check(
@@ -70,12 +70,13 @@ async def check(
     await verify(engine, sentence, await attach(sentence, sources), priority=priority)
 
 
-def _attempts(leads: list[Lead]) -> list[tuple[list[Lead], list[str]]]:
-    """Each source by its closest sentences and then whole; last, the best two together."""
-    attempts = [([lead], [lead.excerpt, lead.whole]) for lead in leads]
-    if len(leads) > 1:
-        attempts.append((leads[:2], [f"{leads[0].excerpt} {leads[1].excerpt}"]))
-    return attempts
+def _attempts(leads: list[Lead]) -> Iterator[tuple[list[Lead], str]]:
+    """Cheapest first: each source's closest sentences, those of the best two together, then all of the best."""
+    yield from (([lead], lead.excerpt) for lead in leads)
+    if leads[1:]:
+        yield leads[:2], f"{leads[0].excerpt} {leads[1].excerpt}"
+    if leads and len(leads[0].whole) > len(leads[0].excerpt):
+        yield leads[:1], leads[0].whole
 
 
 def _leads(sentence: Sentence, sources: Sequence[Source], question: str) -> list[Lead]:
