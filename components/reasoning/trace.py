@@ -1,6 +1,7 @@
 """One sample: think within a budget, answer, check the format, and try again if it is wrong."""
 
 import hashlib
+import re
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 
@@ -12,6 +13,7 @@ from .prompts import CONCLUDE
 
 ANSWER_SHARE, LEAST_ANSWER_TOKENS = 8, 32  # An eighth of a sample's tokens is kept for the answer, and at least this.
 ROOM_TO_EXPLAIN = 128  # With fewer tokens than this left, the model is led straight to its answer.
+STATED = re.compile(r"\\boxed\{.+\}|\banswer is \S", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,9 @@ class Tracer:
         reply = await self._stream(_limited(request, limit - reserve), sample, all_thought=not self.thinks)
         finish, sample.cut_short = reply.finish_reason, reply.finish_reason == "length" and not sample.response
         native = self.thinks or bool(reply.thinking)
-        if finish == "length" or not native:
+        if not native and finish == "stop" and STATED.search(last := reply.text.strip().rpartition("\n\n")[2]):
+            sample.response = last  # It has concluded by itself.
+        elif finish == "length" or not native:
             opening, stop = reply.raw, tuple[str, ...]()
             if not sample.response:
                 opening += f"\n{CLOSE}\n\n" if native else "\n\n"

@@ -142,3 +142,9 @@ def test_bad_arguments_get_one_sentence(params, message):
     with pytest.raises(ValidationError) as raised:
         ReasonParams(**params)
     assert explain(raised.value) == message
+
+
+def test_working_that_ends_on_its_answer_needs_no_second_phase(perform, model):
+    model.reply = lambda request: "Seven and five.\n\nSo it is \\boxed{12}."
+    (sample,) = perform(REASON, problem="7 + 5?", n=1).samples
+    assert (sample.response, sample.answer, len(model.requests)) == ("So it is \\boxed{12}.", "12", 1)
