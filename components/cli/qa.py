@@ -1,3 +1,4 @@
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Literal
@@ -11,7 +12,7 @@ from ..qa.library_jobs import ADD, SEARCH, AddParams, SearchParams
 from ..qa.models import Answer, AskParams, Retrieve
 from ..qa.pipeline import ASK
 from ..runs import LOCAL_OWNER, Runtime
-from .follow import perform, prepare_output, show
+from .follow import perform, prepare_output, printable, show
 from .options import Json
 
 Docs = Annotated[list[Path] | None, Option(help="A file or a folder. With none, the whole library is used.")]
@@ -56,6 +57,7 @@ def ask(
     )
     prepare_output(output, (".csv", ".md") if mode == "each" else (".md",))
     result = perform(runtime, ASK, params, lambda answer: answer.answer)
+    print(printable(f"Mode: {result.mode}. {result.reason} To follow up: --after {result.run}"), file=sys.stderr)
     if output:
         turns = [Answer(**run.result) for run in runtime.wait(runtime.runs.thread(after, LOCAL_OWNER))]
         text = rows_csv(result) if output.suffix.lower() == ".csv" else conversation_markdown([*turns, result])

@@ -72,7 +72,7 @@ class Supervisor:
             await asyncio.wait([active.watch], timeout=after)
             if not active.watch.done():
                 return active.snapshot()
-        else:
+        elif (await self._records.get(run_id, owner)).state == "running":  # In another process.
             await asyncio.sleep(after)
         return await self._records.get(run_id, owner)
 

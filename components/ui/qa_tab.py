@@ -1,10 +1,11 @@
 """The RAG QA tab."""
 
-from functools import lru_cache, partial
+from functools import partial
 from html import escape
 from typing import Any
 
 import gradio as gr
+from cachetools.func import ttl_cache
 
 from ..errors import InputError
 from ..evidence.citations import Sentence, Source
@@ -111,7 +112,7 @@ def _turn(answer: Answer, run: Snapshot) -> str:
     )
 
 
-@lru_cache(maxsize=32)
+@ttl_cache(maxsize=32, ttl=5)  # Not read again for each token, and not shown for long once deleted.
 def _earlier(runtime: Runtime, after: str | None) -> list[tuple[Answer, Snapshot]]:
     try:
         runs = runtime.wait(runtime.runs.thread(after, LOCAL_OWNER))

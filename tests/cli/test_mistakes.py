@@ -3,7 +3,6 @@
 import pytest
 
 import examples
-from tests.fake_endpoint import FakeEndpoint
 from tests.support import TEXT_MODEL, free_port
 
 
@@ -48,10 +47,9 @@ def test_an_endpoint_that_is_down(studiolo):
     assert f"{url} does not answer; start the server" in refusal(studiolo, "reason", "1 + 1", "--endpoint", url)
 
 
-def test_a_prompt_beyond_the_context(studiolo, monkeypatch):
-    with FakeEndpoint() as endpoint:
-        monkeypatch.setenv("STUDIOLO_ENDPOINT", endpoint.url)
-        assert "reads at most 4,096; shorten it" in refusal(studiolo, "reason", "word " * 5000)
+def test_a_prompt_beyond_the_context(studiolo, endpoint, monkeypatch):
+    monkeypatch.setenv("STUDIOLO_ENDPOINT", endpoint.url)
+    assert "reads at most 4,096; shorten it" in refusal(studiolo, "reason", "word " * 5000)
 
 
 @pytest.mark.model

@@ -7,19 +7,7 @@ from components.engine import Priority
 from components.qa.batch.pipeline import ASK_BATCH
 from components.qa.batch.rows import FLAG
 from components.qa.batch.scores import SHOWN_ROWS, score
-from components.runs import LOCAL_OWNER
-from tests.runs.test_batch import ended
 from tests.scripted import prompt_text
-
-
-@pytest.fixture
-def finish(runtime):
-    """Polls, since a bad file may be refused before anyone has begun to wait for the run."""
-
-    def finish(job, **params):
-        return ended(runtime, runtime.wait(runtime.runs.start(job, job.params(**params), LOCAL_OWNER)))
-
-    return finish
 
 
 @pytest.fixture
