@@ -54,7 +54,7 @@ async def test_speech_is_timed_past_the_first_window(engine, tmp_path):
         speech = resample_poly(samples / 2**15, SAMPLE_RATE, rate)
         audio[second * SAMPLE_RATE :][: len(speech)] = speech
     first, second = await engine.transcribe(audio)  # The silent windows add no words.
-    assert "weather" in first.text
+    assert "very good today" in first.text
     assert "window" in second.text
     assert 0 <= first.start < first.end <= 10
     assert 60 <= second.start < second.end <= 70
