@@ -12,20 +12,21 @@ _LATIN = re.compile(r"[A-Za-zÀ-ɏ]")
 _COMMON_WORD = re.compile(r"\b[a-zà-ɏ]{2,}\b")  # Names say nothing of the language around them.
 _ENGLISH_ONLY = re.compile(r"\b(?:the|and|with|from|that|this|which|what|who|when|where|how|did|does|were|have|many)\b")
 SAMPLE = 1000  # Characters.
-LEAST_WORDS = 3
-SURE = 0.9
+LATIN_SHARE = 0.75  # Of the letters: English may quote a name in its own script.
+# How many times likelier than English another language must be. A few words often fit several equally badly.
+FOREIGN_ODDS = 100
 
 
 def is_english(text: str) -> bool:
     """Text in Latin letters passes unless it is clearly something else: a name or a figure is no foreign language."""
     text = text[:SAMPLE]
-    if len(_LATIN.findall(text)) < 0.8 * len(_LETTER.findall(text)):
+    if len(_LATIN.findall(text)) < LATIN_SHARE * len(_LETTER.findall(text)):
         return False
     words = _COMMON_WORD.findall(text)
-    if len(words) < LEAST_WORDS or len(_ENGLISH_ONLY.findall(text.lower())) > len(words) / 20:
+    if not words or len(_ENGLISH_ONLY.findall(text.lower())) > len(words) / 20:
         return True
-    language, confidence = _identifier().classify(" ".join(words))
-    return bool(language == "en" or confidence < SURE)
+    likelihoods = dict(_identifier().rank(text))
+    return bool(max(likelihoods.values()) < FOREIGN_ODDS * likelihoods["en"])
 
 
 async def can_read(engine: Engine, role: str, *texts: str) -> bool:

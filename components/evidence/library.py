@@ -1,13 +1,17 @@
-"""One owner's documents, cut into passages and indexed by keyword as they are added."""
+"""One owner's documents, cut into passages and indexed by keyword as they are added.
+
+A document's cover is what says which one it is: its file name, its title, and the names on its first page.
+"""
 
 import asyncio
 import hashlib
 import json
+import re
 import shutil
 import sqlite3
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -15,12 +19,15 @@ from typing import Literal
 from ..errors import InputError
 from ..store import Store
 from . import keywords
-from .blocks import Block
+from .blocks import UNSPACED, Block
 from .chunking import split_passages
 from .files import read_bytes
 from .readers import read_document
 
 Kind = Literal["document", "papers"]
+
+_SPACED_WORD = re.compile(rf"[^\W_{UNSPACED}]+")
+_GLUED = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z]{2})(?=\d)|(?<=\d{4})(?=[A-Za-z])")  # As in AcmeNorth2024Q1.
 
 
 @dataclass(frozen=True)
@@ -41,7 +48,7 @@ class Passage:
     document: int | None = None
     page: int | None = None
     row: int | None = None
-    score: float = 0.0
+    score: float = field(default=0.0, compare=False)  # From 0 to 1, for the query that found it.
 
     @property
     def titled(self) -> str:
@@ -72,21 +79,24 @@ class Library:
 
     async def documents(self, ids: Sequence[int] | None = None) -> list[Document]:
         """Those asked for, or else all, oldest first."""
-        rows = await self.store.query(
-            "SELECT id, name, passages FROM documents WHERE owner = ? AND kind = 'document' ORDER BY id", self._owner
-        )
-        owned = {row["id"]: Document(*row) for row in rows}
+        sql = "SELECT id, name, passages FROM documents WHERE owner = ? AND kind = 'document' ORDER BY id"
+        owned = await self.store.read(lambda db: {row["id"]: Document(*row) for row in db.execute(sql, (self._owner,))})
         if missing := set(ids or ()) - owned.keys():
             raise InputError(f"The library has no document {min(missing)}; `studiolo library` lists them.")
         return list(owned.values()) if ids is None else [owned[id] for id in dict.fromkeys(ids)]
 
     async def rename(self, document: Document, name: str) -> Document:
-        await self.store.execute("UPDATE documents SET name = ? WHERE id = ?", name, document.id)
+        def rename(db: sqlite3.Connection) -> None:
+            if db.execute("UPDATE documents SET name = ? WHERE id = ?", (name, document.id)).rowcount:
+                _unindex(db, document.id)
+                _index(db, document.id, name)
+
+        await self.store.write(rename)
         return Document(document.id, name, document.passages)
 
     async def remove(self, ids: Sequence[int]) -> None:
         def delete(db: sqlite3.Connection, id: int) -> None:
-            db.execute("DELETE FROM keywords WHERE rowid IN (SELECT id FROM passages WHERE document = ?)", (id,))
+            _unindex(db, id)
             db.execute("DELETE FROM documents WHERE id = ?", (id,))
 
         for document in await self.documents(ids):
@@ -106,6 +116,13 @@ class Library:
         """All of it, in order."""
         return await self._select("document", [document.id])
 
+    async def covers(self, words: Sequence[str], documents: Iterable[int]) -> dict[str, set[int]]:
+        """For each word, those of the documents that have it on their cover."""
+        sql, among = "SELECT -rowid FROM keywords(?) WHERE rowid < 0", set(documents)
+        return await self.store.read(
+            lambda db: {word: among & {id for (id,) in db.execute(sql, (keywords.any_of([word]),))} for word in words}
+        )
+
     async def _select(self, column: str, values: Sequence[int]) -> list[Passage]:
         rows = await self.store.query(
             "SELECT passages.*, name FROM passages JOIN documents ON documents.id = document"
@@ -119,20 +136,15 @@ class Library:
             if known := self._find(db, kind, digest):
                 return known, False
             (id,) = db.execute(
-                "INSERT INTO documents (owner, kind, digest, name, passages, added) VALUES (?, ?, ?, ?, ?, ?) RETURNING id",
+                "INSERT INTO documents (owner, kind, digest, name, passages, added)"
+                " VALUES (?, ?, ?, ?, ?, ?) RETURNING id",
                 (self._owner, kind, digest, name, len(blocks), time.time()),
             ).fetchone()
-            for block in blocks:
-                passage = db.execute(
-                    "INSERT INTO passages (document, title, page, row, text) VALUES (?, ?, ?, ?, ?)",
-                    (id, block.title, block.page, block.row, block.text),
-                ).lastrowid
-                # People ask for "the March report", which may be in the file's name alone. A row is its own subject.
-                title = block.title if block.row else f"{block.title} {Path(name).stem}"
-                db.execute(
-                    "INSERT INTO keywords (rowid, title, text) VALUES (?, ?, ?)",
-                    (passage, keywords.indexable(title), keywords.indexable(block.text)),
-                )
+            db.executemany(
+                "INSERT INTO passages (document, title, page, row, text) VALUES (?, ?, ?, ?, ?)",
+                ((id, block.title, block.page, block.row, block.text) for block in blocks),
+            )
+            _index(db, id, name)
             return Document(id, name, len(blocks)), True
 
         return await self.store.write(insert)
@@ -146,6 +158,37 @@ class Library:
 
     def _pdf(self, id: int) -> Path:
         return self.store.folder / "documents" / f"{id}.pdf"
+
+
+def _index(db: sqlite3.Connection, document: int, name: str) -> None:
+    """A row for each passage, and one under the document's negated id for its cover."""
+    passages = db.execute("SELECT * FROM passages WHERE document = ? ORDER BY id", (document,)).fetchall()
+    label = _GLUED.sub(" ", Path(name).stem)
+    # People ask for "the March report", which may be in the file's name alone. A row is its own subject.
+    rows = [(row["id"], row["title"] if row["row"] else f"{row['title']} {label}", row["text"]) for row in passages]
+    db.executemany(
+        "INSERT INTO keywords (rowid, title, text) VALUES (?, ?, ?)",
+        (
+            (id, keywords.indexable(title), keywords.indexable(text))
+            for id, title, text in [(-document, label, _cover(passages)), *rows]
+        ),
+    )
+
+
+def _unindex(db: sqlite3.Connection, document: int) -> None:
+    db.execute(
+        "DELETE FROM keywords WHERE rowid IN (SELECT id FROM passages WHERE document = ?1 UNION ALL SELECT -?1)",
+        (document,),
+    )
+
+
+def _cover(passages: Sequence[sqlite3.Row]) -> str:
+    """The title, and the names and numbers on the first page. Where there are no pages, in the first passage."""
+    if not passages or passages[0]["row"]:
+        return ""
+    front = " ".join(row["text"] for row in [row for row in passages if row["page"] == 1] or passages[:1])
+    names = [word for word in _SPACED_WORD.findall(front) if not word.islower()]
+    return " ".join([passages[0]["title"].partition(" › ")[0], *names])
 
 
 def _passage(row: sqlite3.Row) -> Passage:

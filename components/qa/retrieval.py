@@ -10,11 +10,12 @@ from ..evidence import keywords
 from ..evidence.chunking import split_passages
 from ..evidence.intake import FileStatus, library_of, read_bibliographies, shelve, take_in
 from ..evidence.library import Passage
-from ..evidence.search import RELEVANT, Search
+from ..evidence.search import Search
 from ..evidence.web import SearchFailed, search_web
 from ..runs import Run
 from . import prompts
 from .models import Answer, Scope
+from .second_step import retrieve as retrieve
 
 QUERY_LENGTH = 1000  # Characters: the small models read no more.
 REMEMBERED = 300  # Characters of each earlier question and answer that a rewrite sees.
@@ -73,11 +74,3 @@ async def standalone(run: Run, question: str, history: Sequence[Answer]) -> str:
     if len(own & words) * 2 >= len(own) and (words - own) & set(keywords.terms(turns)):
         return rewritten
     return f"{topics[-1]} {question}"
-
-
-async def retrieve(search: Search, query: str, limit: int) -> tuple[list[Passage], list[str]]:
-    """The relevant passages, and the queries that found them."""
-    from .second_step import second_step
-
-    first = [passage for passage in await search.find(query, 2 * limit) if passage.score >= RELEVANT]
-    return await second_step(search, query, first, limit)
