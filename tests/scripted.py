@@ -21,6 +21,10 @@ def prompt_text(request):
     return "\n".join(part for message in request.prompt for part in message.parts if isinstance(part, str))
 
 
+def count_words(text):
+    return len(text.split())
+
+
 def overlap(words_of, found_in):
     wanted = set(terms(words_of))
     return len(wanted & set(terms(found_in))) / max(len(wanted), 1)
@@ -34,6 +38,7 @@ class ScriptedModel:
     reply: object = lambda request: "Scripted reply."
     context: int = 4096
     thinks: bool = False
+    continues: bool = True
     max_images: int = 1
     memory: int = 0
     slots: int = 16
@@ -49,7 +54,7 @@ class ScriptedModel:
 
     @property
     def info(self):
-        return ModelInfo(self.name, self.context, self.thinks, self.max_images, lambda text: len(text.split()))
+        return ModelInfo(self.name, self.context, self.thinks, self.max_images, count_words, self.continues)
 
     async def stream(self, request):
         self.requests.append(request)

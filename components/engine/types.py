@@ -1,9 +1,9 @@
 """What goes into a model and what comes out, whichever backend serves it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from PIL.Image import Image
 
@@ -62,7 +62,7 @@ class Request:
 
     `opening` is the start of the reply: the model carries on from it and does not repeat it.
     At most one of `schema`, `choices` and `regex` constrains what follows, and then the model does not think.
-    An endpoint may ignore the opening or the constraint, so a caller still checks what it gets.
+    An endpoint may ignore the constraint, so a caller still checks what it gets.
     """
 
     prompt: Sequence[Message] | str
@@ -74,6 +74,11 @@ class Request:
     choices: Sequence[str] | None = None
     regex: str | None = None
     priority: Priority = Priority.INTERACTIVE
+
+    def followed_by(self, reply: str, message: str) -> Self:
+        """The same chat, one turn on."""
+        assert not isinstance(self.prompt, str)
+        return replace(self, prompt=[*self.prompt, Message("assistant", reply), Message("user", message)], opening="")
 
     @property
     def images(self) -> list[Image]:
@@ -128,13 +133,17 @@ class Reply:
 
 @dataclass(frozen=True)
 class ModelInfo:
-    """What a loaded model can do. `max_images` is per request, and 0 for a model that cannot see."""
+    """What a loaded model can do. `max_images` is per request, and 0 for a model that cannot see.
+
+    `continues` says whether it can carry on from a chat request's `opening`.
+    """
 
     name: str
     context: int
     thinks: bool
     max_images: int
     count_tokens: Callable[[str], int]
+    continues: bool = True
 
     def room(self, prompt_tokens: int, wanted: int) -> int:
         """How many of the `wanted` new tokens fit after a prompt."""

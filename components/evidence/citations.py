@@ -7,16 +7,19 @@ from typing import Literal
 from pydantic import BaseModel
 
 from .library import Passage
-from .sentences import split_sentences
+from .sentences import Span, split_sentences
 
 Support = Literal["supported", "unsupported", "unchecked"]
 
-_NUMBER = r"[1-9]\d{0,2}"
-# Inline code and mathematics are matched only to be stepped over: x[1] there is no citation.
+_ONE = r"[\[【](?:\^|(?i:source|passage) )?\d{1,3}[\]】](?!\()"
+_SEVERAL = r"[\[【][1-9]\d{0,2}(?:[,，;–-] ?\d{1,3}){1,20}[\]】](?!\()"
+# Before a clause's end, any numbers in brackets are markers. Elsewhere only one that stands free is: weights[1] and
+# "the range [2, 9] cm" are not. Inline code and mathematics are matched only to be stepped over.
 _MARKER = re.compile(
     rf"`[^`\n]*`|\$[^$\s][^$\n]*(?<! )\$(?!\d)|\\\([^\n]{{0,200}}?\\\)"
-    rf"|(?P<marker> ?[\[【](?:\^|(?i:source|passage) )?{_NUMBER}(?:[,，;–-] ?{_NUMBER})*[\]】](?!\())"
+    rf"|(?P<marker>(?: ?(?:{_ONE}|{_SEVERAL})){{1,20}}(?=[*_]* ?(?:[.,;:!?|。，；！？]|\Z))|(?:^| )(?:{_ONE}){{1,20}})"
 )
+_TABLE_RULE = re.compile(r"\s*\|?[ :]*-{3}")
 _CLOSING = re.compile(r"[.!?:。！？]?[*_]{0,3}(?: ?\|)?\Z")
 
 
@@ -50,21 +53,36 @@ def number(passages: Sequence[Passage]) -> list[Source]:
 
 
 def read_markers(text: str, sources: int) -> tuple[str, list[Sentence]]:
-    """The text without markers, and its prose sentences with the sources that they named, where those exist."""
+    """A model's text without its markers, and its statements with the sources that they named, where those exist."""
     pieces, sentences, position, length = [], [], 0, 0
     for span in split_sentences(text):
         piece, named = text[span.start : span.end], list[int]()
         if span.kind != "code":
             named = [int(n) for m in _MARKER.finditer(piece) for n in re.findall(r"\d+", m["marker"] or "")]
-            piece = _MARKER.sub(lambda match: "" if match["marker"] else match[0], piece).strip()
+            piece = without_markers(piece)
         start = length + span.start - position
-        if span.kind != "heading" and any(map(str.isalnum, piece)):
-            sentences.append(
-                Sentence(text=piece, sources=[n for n in dict.fromkeys(named) if n <= sources], start=start)
-            )
+        if _is_statement(text, span, piece):
+            cited = [n for n in dict.fromkeys(named) if 1 <= n <= sources]
+            sentences.append(Sentence(text=piece, sources=cited, start=start))
         pieces += [text[position : span.start], piece]
         position, length = span.end, start + len(piece)
     return "".join([*pieces, text[position:]]), sentences
+
+
+def statements(text: str) -> list[Sentence]:
+    """Those of a user's own text, as they stand."""
+    spans = ((span, text[span.start : span.end]) for span in split_sentences(text))
+    return [Sentence(text=piece, start=span.start) for span, piece in spans if _is_statement(text, span, piece)]
+
+
+def without_markers(sentence: str) -> str:
+    return _MARKER.sub(lambda match: "" if match["marker"] else match[0], sentence).strip()
+
+
+def _is_statement(text: str, span: Span, piece: str) -> bool:
+    """A heading, a table's header and a lead-in such as "Here is what I found:" claim nothing."""
+    introduces = piece.rstrip("*").endswith(":") or ("|" in piece and _TABLE_RULE.match(text, span.end))
+    return span.kind != "heading" and not introduces and any(map(str.isalnum, piece))
 
 
 def is_code(sentence: Sentence) -> bool:

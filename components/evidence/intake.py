@@ -1,6 +1,8 @@
 """Bringing the user's files into the library. One bad file is reported, and the rest go on."""
 
 import asyncio
+import os
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
@@ -30,7 +32,8 @@ async def take_in(run: Run, paths: Sequence[Path], statuses: list[FileStatus]) -
     """The documents that the files and folders hold, each once. Fails only if none can be read."""
     library, documents = library_of(run), dict[int, Document]()
     files = await asyncio.to_thread(find_files, paths, DOCUMENT_SUFFIXES)
-    statuses += [FileStatus(name=file.name) for file in files]
+    statuses += [FileStatus(name=name) for name in _names(files)]
+    namesakes = {document.name for document in await library.documents()}
     for place, (file, status) in enumerate(zip(files, statuses, strict=True), 1):
         run.progress, status.state = f"Reading file {place} of {len(files)}: {file.name}", "reading"
         try:
@@ -40,9 +43,13 @@ async def take_in(run: Run, paths: Sequence[Path], statuses: list[FileStatus]) -
             continue
         status.state, status.document = "added" if new else "known", document.id
         status.detail = f"{document.passages:,} passage(s)" if new else f"the same as {document.name}"
+        if new and status.name in namesakes:
+            run.notify(
+                f"An earlier {status.name} with other content is still in the library; remove it if it is outdated."
+            )
         if document.id not in documents:  # Cite it by the name under which the user now knows it.
             documents[document.id] = (
-                document if document.name == file.name else await library.rename(document, file.name)
+                document if document.name == status.name else await library.rename(document, status.name)
             )
     failures = [status.detail for status in statuses if status.state == "failed"]
     _report(run, failures, anything_read=bool(documents))
@@ -67,6 +74,12 @@ async def shelve(run: Run, name: str, papers: Sequence[Paper]) -> Document:
     blocks = [Block(paper.abstract, paper.title, row=place) for place, paper in enumerate(papers, 1)]
     document, _ = await library_of(run).add_passages(name, blocks, "papers")
     return document
+
+
+def _names(files: Sequence[Path]) -> list[str]:
+    """Files of one name are told apart by their folders."""
+    uses, root = Counter(file.name for file in files), os.path.commonpath(files) if files else ""
+    return [file.relative_to(root).as_posix() if uses[file.name] > 1 else file.name for file in files]
 
 
 def _report(run: Run, failures: list[str], anything_read: bool) -> None:

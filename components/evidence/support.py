@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from ..engine import Engine, Priority
 from . import keywords
-from .citations import Sentence, Source, is_code
+from .citations import Sentence, Source, is_code, without_markers
 from .language import can_read
 from .sentences import split_sentences
 
@@ -57,7 +57,7 @@ async def verify(
         (verdict,) = await engine.entail([(premise, claim)], priority)
         if verdict.contradiction >= CONTRADICTED:
             refuted.append(cited[0])
-        elif verdict.support >= SUPPORTED and _numbers(sentence.text) <= _numbers(question, *(x.whole for x in cited)):
+        elif verdict.support >= SUPPORTED and _numbers(claim) <= _numbers(question, *(x.whole for x in cited)):
             sentence.support = "supported"
             _cite(sentence, cited)
             return
@@ -97,7 +97,7 @@ def _lead(query: str, source: Source) -> Lead:
 
 
 def _claim(sentence: Sentence, question: str) -> str:
-    text = re.sub(r"[*_`]{1,3}", "", sentence.text)
+    text = re.sub(r"[*_`]{1,3}", "", without_markers(sentence.text))
     return f'The answer to "{question}" is: {text}' if _is_fragment(sentence, question) else text
 
 
@@ -108,8 +108,8 @@ def _is_fragment(sentence: Sentence, question: str) -> bool:
 
 def _numbers(*texts: str) -> set[str]:
     """The checker is easily fooled by a changed digit, so figures of two digits or more must be found as they are."""
-    figures = (figure for text in texts for figure in re.findall(r"\d+(?:[.,]\d+)*", text))
-    return {digits for figure in figures if len(digits := re.sub(r"[.,]0{1,2}$|[.,]", "", figure)) > 1}
+    plain = re.sub(r"(?<=\d),(?=\d{3}\b)|(?<=\d)\.0+\b", "", " ".join(texts)).replace("−", "-")
+    return {figure for figure in re.findall(r"(?:(?<!\S)-)?\d+(?:\.\d+)?", plain) if len(figure) > 1}
 
 
 def _cite(sentence: Sentence, leads: list[Lead]) -> None:

@@ -3,30 +3,21 @@
 from dataclasses import replace
 from functools import partial
 
-from pydantic import BaseModel
-
 from ..engine import Priority, Request, Sampling
-from ..evidence.citations import Sentence, Source, read_markers
+from ..evidence.citations import Sentence, read_markers
 from ..evidence.library import Document
 from ..evidence.prose import escape_markdown, write
 from ..evidence.search import Search
-from ..evidence.support import attach
+from ..evidence.support import attach, verify
 from ..runs import Run, gather
 from . import prompts
-from .marking import adopt, relevant, try_verify
+from .marking import Finding, adopt, marks_may_fail, relevant
 from .models import Answer, DocumentAnswer
 from .routing import declines
 from .writing import Draft, fitted
 
 PASSAGES = 3
-ANSWER = Sampling(max_tokens=96, stop=("\n",))
-
-
-class Finding(BaseModel):
-    """A document's answer, if it has one, citing its own sources from 1."""
-
-    sentence: Sentence | None = None
-    sources: list[Source] = []
+ANSWER = Sampling(max_tokens=96)
 
 
 async def ask_each(run: Run, search: Search, question: str, result: Answer) -> None:
@@ -55,16 +46,16 @@ async def _find(run: Run, search: Search, question: str) -> Finding:
     if not text or declines(text):
         return Finding()
     sentence = Sentence(text=text)
-    await try_verify(run, sentence, await attach(sentence, sources, question), question)
+    with marks_may_fail(run):
+        await verify(run.engine, sentence, await attach(sentence, sources, question), question)
     return Finding(sentence=sentence, sources=sources)
 
 
 def _append(result: Answer, document: Document, finding: Finding) -> None:
     row = DocumentAnswer(document=document.name)
     result.answer += f"- **{escape_markdown(document.name)}**: "
-    if finding.sentence:
-        sentence = adopt(result, finding.sentence, finding.sources)
-        sentence.start = len(result.answer)
+    if finding.sentence.text:
+        sentence = adopt(result, finding, len(result.answer))
         result.sentences.append(sentence)
         row.answer, row.support = sentence.text, sentence.support
         row.location = "; ".join(result.sources[n - 1].location for n in sentence.sources)

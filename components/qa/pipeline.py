@@ -1,15 +1,14 @@
 """Decide what is asked, find the evidence, write the answer, check it."""
 
-import re
+import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from ..engine import Request, Sampling
 from ..errors import InputError
 from ..evidence.blocks import Block
 from ..evidence.chunking import split_passages
-from ..evidence.citations import number
+from ..evidence.citations import number, read_markers, statements
 from ..evidence.search import Search
 from ..runs import Job, Run
 from . import prompts, routing
@@ -33,24 +32,21 @@ async def ask(run: Run, params: AskParams, result: Answer) -> None:
     if result.mode != "check":
         await run.require("code" if result.mode == "code" else "chat")
 
+    summary = result.mode == "summarize"
+    of_documents = search.documents and params.retrieve != "never"
     if result.mode in ("each", "check"):
         await _against_documents(run, params, search, result)
-    elif result.mode == "summarize" and (pasted := routing.pasted_text(params.question)):
-        result.reason = "The message holds the text to summarize."
-        texts = [block.text for block in split_passages([Block(pasted)])]
-        await mark(run, result, await _summarize(run, params, texts, params.question[: -len(pasted)], result), "")
+    elif summary and routing.pasted_text(params.question):
+        await _summarize_message(run, params, result)
+    elif summary and of_documents and not (history and routing.means_last_answer(params.question)):
+        await _summarize_documents(run, params, search, result)
     else:
-        decision = await routing.decide(run.engine, params.question, params.retrieve, bool(search.documents))
-        result.reason, result.retrieved = decision.reason, decision.retrieve and bool(search.documents or params.web)
-        if result.mode == "summarize" and decision.retrieve and search.documents:
-            await _summarize_documents(run, params, search, result)
-        else:
-            await _answer(run, params, search, history, decision.retrieve, result)
+        await _answer(run, params, search, history, result)
 
 
-async def _answer(
-    run: Run, params: AskParams, search: Search, history: list[Answer], needs_sources: bool, result: Answer
-) -> None:
+async def _answer(run: Run, params: AskParams, search: Search, history: list[Answer], result: Answer) -> None:
+    decision = await routing.decide(run.engine, params.question, params.retrieve, bool(search.documents))
+    result.reason, result.retrieved = decision.reason, decision.retrieve and bool(search.documents or params.web)
     code = result.mode == "code"
     query = routing.without_instructions(params.question)[:QUERY_LENGTH]
     if result.retrieved:
@@ -59,7 +55,7 @@ async def _answer(
         run.progress = "Searching"
         passages, result.queries = await retrieve(search, query, run.profile.passages)
         result.sources = number(passages)
-    if needs_sources and not result.sources:
+    if decision.retrieve and not result.sources:
         where = " or ".join(["your documents"] * bool(search.documents) + ["the web"] * params.web)
         if not code and (where or params.retrieve == "always"):
             result.answer = prompts.NO_EVIDENCE.format(where=where or "the library, which is empty")
@@ -84,17 +80,22 @@ async def _against_documents(run: Run, params: AskParams, search: Search, result
     if result.mode == "each":
         await ask_each(run, search, params.question[:QUERY_LENGTH], result)
     else:
-        await mark_by_search(run, result, params.question, search)
+        result.answer, result.sentences = params.question, await asyncio.to_thread(statements, params.question)
+        await mark_by_search(run, result, search)
+
+
+async def _summarize_message(run: Run, params: AskParams, result: Answer) -> None:
+    result.reason, pasted = "The message holds the text to summarize.", routing.pasted_text(params.question)
+    texts = [block.text for block in await asyncio.to_thread(split_passages, [Block(pasted)])]
+    await mark(run, result, await _summarize(run, params, texts, params.question.removesuffix(pasted), result), "")
 
 
 async def _summarize_documents(run: Run, params: AskParams, search: Search, result: Answer) -> None:
-    """Those that the request names, or else all."""
-    words = set(re.findall(r"[\w-]+", params.question.lower()))
-    named = [document for document in search.documents if Path(document.name).stem.lower() in words]
-    search = replace(search, documents=named or search.documents)
-    result.reason = f"Read all of {', '.join(document.name for document in search.documents)}."
+    search = replace(search, documents=routing.named(params.question, search.documents) or search.documents)
+    result.retrieved, result.reason = True, f"Read all of {', '.join(document.name for document in search.documents)}."
     texts = [passage.titled for document in search.documents for passage in await search.library.read(document)]
-    await mark_by_search(run, result, await _summarize(run, params, texts, params.question, result), search)
+    result.answer, result.sentences = read_markers(await _summarize(run, params, texts, params.question, result), 0)
+    await mark_by_search(run, result, search)
 
 
 async def _summarize(run: Run, params: AskParams, texts: Sequence[str], request: str, result: Answer) -> str:
@@ -108,7 +109,7 @@ async def _write(run: Run, params: AskParams, draft: Draft, result: Answer) -> s
     sampling = Sampling(max_tokens, params.temperature, params.top_k, params.top_p, params.repetition_penalty)
     messages, result.sources = await fitted(run.engine, role, draft, max_tokens)
     request = Request(messages, sampling, role)
-    if draft.template == prompts.BRIEF:
+    if draft.template == prompts.BRIEF and (await run.engine.describe(role)).continues:
         quoted = replace(sampling, max_tokens=min(max_tokens, BRIEF_TOKENS), stop=('"', "\n"))
         request = replace(request, sampling=quoted, opening=prompts.BRIEF_OPENING)
 
@@ -122,7 +123,7 @@ async def _write(run: Run, params: AskParams, draft: Draft, result: Answer) -> s
         run.notify("The answer is cut off at the length limit; raise the limit, or ask for less.")
     elif ending == "loop":
         run.notify("The model began to repeat itself, and was stopped.")
-    return text
+    return text.strip()
 
 
 ASK = Job("ask", AskParams, Answer, ask)

@@ -35,6 +35,8 @@ REWRITE_EXAMPLES = [
     ("Q: Who wrote Middlemarch?\nA: George Eliot.", "When was she born?", "When was George Eliot born?"),
 ]
 
+GO_ON = "Go on from exactly where you stopped, without repeating anything."
+
 RECALL = "{question}\n\nAnswer in a few words."
 
 SUMMARIZE_PART = """{text}

@@ -5,14 +5,17 @@ The rules read English. A message that matches none is a question that needs sou
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from ..engine import Engine, Message, Priority, Request, Sampling
+from ..evidence.library import Document
 from .models import Mode, Retrieve
 from .prompts import RECALL
 
 OPENING_WORDS = 300  # Characters. A request is made at the start; the rest may be pasted text.
-PASTED = 60  # Characters after a colon or a line break that make a message carry its own material.
+PASTED = 300  # Characters after a colon or a line break. Fewer may be instructions, not material.
 KNOWS = 0.7  # The least probability of any token in a short answer for the model to count as knowing it.
 
 
@@ -52,6 +55,7 @@ _TRANSFORMATION = _pattern(
         |(?:make|say|put)\ (?:that|it)\b
         |\w+\ your\ (?:last\ )?(?:answer|reply)\b)"""
 )
+_LAST_ANSWER = _pattern(r"\b(?:it|that|your\ (?:last\ )?(?:answer|reply))\W*$|\b(?:it|that)\ (?:in|as|for)\b")
 _NO_FACTS = _pattern(
     rf"""{_POLITE}(?:(?:write|compose|tell|invent|draft)\b[^.?\n]{{0,30}}\b(?:poem|haiku|story|joke|song|e-?mail)
     |brainstorm|imagine|pretend|(?:what\ is|what's|calculate|compute)\ [-+*/^×÷%().\d\s]+\??$)"""
@@ -93,6 +97,22 @@ def pasted_text(message: str) -> str:
     """What follows the request in "Summarize this: ...", if it is long enough to be the material itself."""
     _, *rest = re.split(r"[:\n：]", message, maxsplit=1)
     return rest[0].strip() if rest and len(rest[0]) > PASTED else ""
+
+
+def means_last_answer(message: str) -> bool:
+    return bool(_LAST_ANSWER.search(message[:OPENING_WORDS]))
+
+
+def named(message: str, documents: Sequence[Document]) -> list[Document]:
+    """The documents that a message names, with their suffix or else without."""
+
+    def mentioned(name: str) -> bool:
+        return bool(re.search(rf"(?<!\w){re.escape(name.lower())}(?!\w)", message.lower()))
+
+    in_full = [document for document in documents if mentioned(document.name)]
+    if in_full or re.search(r"\b(?:all|every|each|both)\b", message.lower()):
+        return in_full
+    return [document for document in documents if len(stem := Path(document.name).stem) > 2 and mentioned(stem)]
 
 
 def wants_brevity(text: str) -> bool:
@@ -138,4 +158,4 @@ async def _knows(engine: Engine, question: str, priority: Priority) -> bool:
 
 def declines(sentence: str) -> bool:
     """Whether a model is saying that its passages do not hold the answer."""
-    return bool(_DECLINES.search(sentence))
+    return bool(_DECLINES.search(sentence)) and not re.search(r"\b(?:but|however|although)\b", sentence)

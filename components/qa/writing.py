@@ -6,6 +6,7 @@ from contextlib import aclosing
 from dataclasses import dataclass, replace
 
 from ..engine import Engine, Message, ModelInfo, Reply, Request
+from ..errors import ModelError
 from ..evidence.citations import Source
 from . import prompts
 from .models import Answer
@@ -72,28 +73,39 @@ async def stream_whole(engine: Engine, request: Request, show: Callable[[str], N
     model, text = await engine.describe(request.role), ""
     for _ in range(1 + CONTINUATIONS):
         before, reply = text, Reply()
-        async with aclosing(engine.stream(replace(request, opening=request.opening + before))) as deltas:
+        asked_to = bool(before) and not model.continues
+        rest = (
+            request.followed_by(before, prompts.GO_ON)
+            if asked_to
+            else replace(request, opening=request.opening + before)
+        )
+        async with aclosing(engine.stream(rest)) as deltas:
             async for delta in deltas:
                 reply.add(delta)
-                text = join(before, reply.text)
+                text = join(before, reply.text) if asked_to else before + reply.text
                 if (end := loop_start(text)) is not None:
                     return text[:end], "loop"
                 show(text)
+        if not text.strip():
+            raise ModelError(f"{model.name} gave no text; ask in other words, or raise the token limit.")
         if reply.finish_reason == "stop":
             return text, "stop"
-        if reply.prompt_tokens + reply.tokens + TURN_TOKENS >= model.context:
+        if reply.prompt_tokens + reply.tokens + TEMPLATE_TOKENS >= model.context:
             break
     return text, "length"
 
 
 def join(before: str, more: str) -> str:
-    """An endpoint that cannot continue a reply says its end, or all of it, again."""
-    start = before.find(more.lstrip()[:LEAST_SEAM]) if len(more) >= LEAST_SEAM else -1
+    """Asked to go on, a model often says its last words again, or all of them."""
+    more = more.lstrip(" .…") if more.startswith(("...", "…")) else more.lstrip(" ")
+    if before.startswith(more):
+        return before
+    start = before.find(more[:LEAST_SEAM]) if len(more) >= LEAST_SEAM else -1
     while start >= 0:
-        if more.lstrip().startswith(before[start:]) or (start == 0 and before.startswith(more.lstrip())):
-            return before + more.lstrip()[len(before) - start :]
-        start = before.find(more.lstrip()[:LEAST_SEAM], start + 1)
-    return before + more
+        if more.startswith(before[start:]):
+            return before[:start] + more
+        start = before.find(more[:LEAST_SEAM], start + 1)
+    return f"{before} {more}" if more[0].isalnum() and not before[-1].isspace() else before + more
 
 
 def loop_start(text: str) -> int | None:
@@ -102,7 +114,8 @@ def loop_start(text: str) -> int | None:
     if previous < 0:
         return None
     period = len(text) - LOOP_PROBE - previous
-    length = max(LOOP_LENGTH, LOOP_ROUNDS * period)
+    wordy = any(map(str.isalpha, text[-period:]))  # A table's rule or a matrix of zeros repeats for longer.
+    length = max(LOOP_LENGTH * (1 if wordy else 8), LOOP_ROUNDS * period)
     if length > len(text) or text[-length:-period] != text[period - length :]:
         return None
     start = len(text) - length

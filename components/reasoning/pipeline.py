@@ -47,7 +47,7 @@ async def _tracer(run: Run, params: ReasonParams, result: Reasoning) -> Tracer:
     max_tokens = model.room(model.count_tokens(prompt) + TEMPLATE_TOKENS, wanted)
     sampling = Sampling(max_tokens, params.temperature, top_p=params.top_p, seed=params.seed)
     request = Request([Message("user", prompt)], sampling, "reasoning", thinking=True, priority=Priority.BULK)
-    return Tracer(run.engine, request, model.thinks, params.max_attempts if params.temperature else 1)
+    return Tracer(run.engine, request, model, params.max_attempts if params.temperature else 1)
 
 
 async def _count(result: Reasoning) -> None:

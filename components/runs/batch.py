@@ -118,7 +118,7 @@ def check_output(path: Path, inputs: Iterable[Path]) -> None:
     """Find out before the work whether its result can be saved. Makes the folder if there is none."""
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is not a file; name a file for the output.")
-    if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
+    if path.exists() and any(source.exists() and _holds(source, path) for source in inputs):
         raise InputError(f"The output would overwrite the input {path.name}; give it another name.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -139,6 +139,11 @@ def replacing(path: Path) -> Iterator[TextIO]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _holds(source: Path, path: Path) -> bool:
+    """Whether `path` is that file, or lies in that folder."""
+    return path.samefile(source) or path.resolve().is_relative_to(source.resolve())
 
 
 def _key(index: int) -> str:

@@ -84,20 +84,13 @@ class Run:
 
     async def step(self, key: str, kind: type[T], work: Callable[[], Awaitable[T]]) -> T:
         """Do `work` once: a resumed run gets the saved value instead."""
-        if saved := await self._load(key, kind):
-            return saved[0]
+        adapter = _adapter(kind)  # type: ignore[arg-type]
+        for (saved,) in await self.store.query("SELECT value FROM steps WHERE run = ? AND key = ?", self.id, key):
+            return adapter.validate_json(saved)
         value = await work()
-        text = _adapter(kind).dump_json(value).decode()  # type: ignore[arg-type]
+        text = adapter.dump_json(value).decode()
         await self.store.execute("INSERT OR REPLACE INTO steps VALUES (?, ?, ?)", self.id, key, text)
         return value
-
-    async def saved(self, key: str, kind: type[T]) -> T | None:
-        return next(iter(await self._load(key, kind)), None)
-
-    async def _load(self, key: str, kind: type[T]) -> list[T]:
-        """The saved value in a list, since None is a value too."""
-        rows = await self.store.query("SELECT value FROM steps WHERE run = ? AND key = ?", self.id, key)
-        return [_adapter(kind).validate_json(row["value"]) for row in rows]  # type: ignore[arg-type]
 
 
 async def gather(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:

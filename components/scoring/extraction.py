@@ -39,7 +39,7 @@ _LIST_MARKER = re.compile(r"^[ #]*(?:\d+[.)] |Step \d+)|\[\d+\]", re.MULTILINE)
 def extract_answer(response: str) -> str | None:
     """The last box, else a stated answer, else a choice letter, else a final number; None for open-ended text."""
     text = response.rpartition("</think>")[2].partition("<think>")[0]
-    if boxed := _last_box(text):
+    if boxed := last_box(text):
         return boxed
     closing = "\n".join(text.strip()[-CLOSING_CHARACTERS:].splitlines())
     closing = re.sub(r"(?<![\w)])\*\*|\*\*(?![\w(])", "", closing)  # Bold, but not the power in 2**3.
@@ -50,10 +50,10 @@ def gold_answer(reference: str) -> str:
     """What follows `####` in a reference solution, else its last box, else all of it."""
     if "####" in reference:
         return reference.rpartition("####")[2].strip()
-    return _last_box(reference) or reference.strip()
+    return last_box(reference) or reference.strip()
 
 
-def _last_box(text: str) -> str | None:
+def last_box(text: str) -> str | None:
     """An empty box echoes the instruction and an unclosed one was cut off, so neither counts."""
     opened: list[re.Match[str]] = []
     start = end = 0

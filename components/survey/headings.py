@@ -20,9 +20,9 @@ OTHER_THEMES = 0.5  # How much it counts against a name that it would fit the ot
 
 
 async def name_themes(
-    engine: Engine, topic: str, themes: Sequence[Sequence[Paper]], centres: NDArray[np.float32]
+    engine: Engine, topic: str, themes: Sequence[Sequence[Paper]], vectors: Sequence[NDArray[np.float32]]
 ) -> list[str]:
-    """`centres` holds the mean embedding of each theme's papers."""
+    """`vectors` holds the embeddings of each theme's papers."""
     proposed = await gather(_propose(engine, topic, papers) for papers in themes)
     names: list[str] = []
     for place, papers in enumerate(themes):
@@ -32,7 +32,9 @@ async def name_themes(
             for name in [*proposed[place], *_shared_phrases(papers)]
             if not any(set(keywords.terms(name)) <= words for words in taken)
         ] or [papers[0].title]
-        closeness = await engine.embed(candidates, "query", Priority.BULK) @ centres.T
+        embedded = await engine.embed(candidates, "query", Priority.BULK)
+        # By the median, since one paper's own title would win on the mean.
+        closeness = np.stack([np.median(embedded @ theme.T, axis=1) for theme in vectors], axis=1)
         others = (closeness.sum(1) - closeness[:, place]) / max(len(themes) - 1, 1)
         best = candidates[int(np.argmax(closeness[:, place] - OTHER_THEMES * others))]
         names.append(best[0].upper() + best[1:])

@@ -30,8 +30,8 @@ async def plan(run: Run, topic: str, papers: Sequence[Paper], sections: int) -> 
     )
     groups = await asyncio.to_thread(cluster, vectors, max(1, min(sections, len(papers) // LEAST_PAPERS)))
     groups = [sorted(group, key=lambda place: papers[place].year or 0) for group in groups]
-    centres = np.stack([vectors[group].mean(0) for group in groups])
-    headings = await name_themes(run.engine, topic, [[papers[place] for place in group] for group in groups], centres)
+    members = [[papers[place] for place in group] for group in groups]
+    headings = await name_themes(run.engine, topic, members, [vectors[group] for group in groups])
     return list(map(Theme, headings, groups))
 
 

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from ..errors import ModelError
 from ..evidence.papers import Paper
 from ..runs import Job, Run, gather
 from .draft import Draft, Part
@@ -9,6 +10,8 @@ from .models import Survey, SurveyParams
 from .outline import Theme, plan
 from .selection import select
 from .writing import Writer, introduction
+
+CONCLUDED_FROM = 1  # Findings of each section. Given more, a small model lists them.
 
 
 async def survey(run: Run, params: SurveyParams, result: Survey) -> None:
@@ -27,9 +30,11 @@ async def survey(run: Run, params: SurveyParams, result: Survey) -> None:
     run.progress = f"Writing and checking {len(themes)} sections on {len(papers)} papers"
     findings = await gather(writer.section(theme, part) for theme, part in zip(themes, body, strict=True))
     run.progress = "Writing the conclusion"
-    await writer.conclusion([finding for section in findings for finding in section], closing)
+    await writer.conclusion([finding for section in findings for finding in section[:CONCLUDED_FROM]], closing)
     draft.parts = [part for part in draft.parts if any(s.text for paragraph in part.paragraphs for s in paragraph)]
     draft.publish()
+    if not result.references:
+        raise ModelError("The model wrote nothing that the papers bear out; try another model.")
 
 
 SURVEY = Job("survey", SurveyParams, Survey, survey)

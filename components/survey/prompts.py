@@ -36,5 +36,5 @@ CONNECTION_OPENING = "These papers"
 CONCLUSION = """Findings from a survey on "{topic}":
 {notes}
 
-In two sentences, say what these findings show together."""
+In one short sentence, say what these findings show together."""
 CONCLUSION_OPENING = "Taken together, these studies"

@@ -13,7 +13,7 @@ from . import prompts
 from .draft import Draft, Part, named
 from .outline import Theme
 
-SENTENCE = Sampling(max_tokens=80, stop=("\n",))
+SENTENCE = Sampling(max_tokens=80)
 SECOND_TRY = replace(SENTENCE, temperature=0.5, top_p=0.9, seed=1)
 ABSTRACT_TOKENS = 800
 PAPERS_PER_PARAGRAPH = 2
@@ -26,7 +26,7 @@ class Writer:
     topic: str
 
     async def section(self, theme: Theme, part: Part) -> list[Sentence]:
-        """Notes on each paper, led by a sentence that connects them. Returns the findings."""
+        """Notes on each paper, led by a sentence that connects them. Returns the findings that hold."""
         lead, notes = Sentence(text=""), [(Sentence(text=""), Sentence(text="")) for _ in theme.papers]
         for start in range(0, len(notes), PAPERS_PER_PARAGRAPH):
             part.paragraphs.append(
@@ -38,9 +38,11 @@ class Writer:
             approaches = "\n".join(f"- {approach.text}" for approach, _ in notes if approach.text)
             prompt = prompts.CONNECTION.format(heading=theme.heading, notes=approaches)
             await self._sentence(f"lead {theme.papers}", lead, prompt, prompts.CONNECTION_OPENING, theme.papers)
-        return [finding for _, finding in notes if finding.text]
+        return [finding for _, finding in notes if finding.text and finding.support != "unsupported"]
 
     async def conclusion(self, findings: Sequence[Sentence], part: Part) -> None:
+        if not findings:
+            return
         part.paragraphs.append([closing := Sentence(text="")])
         model = await self.run.engine.describe("chat")
         notes = model.clip("\n".join(f"- {finding.text}" for finding in findings), model.context // 2)
@@ -82,6 +84,8 @@ class Writer:
             for sampling in (SENTENCE, SECOND_TRY):
                 request = Request([Message("user", prompt)], sampling, opening=opening, priority=Priority.BULK)
                 text, _ = read_markers(await write(self.run.engine, request, show, sentences=1), 0)
+                if not text:
+                    return Sentence(text="")
                 written = Sentence(text=text, sources=[sources[0].n] if len(sources) == 1 else [])
                 await check(self.run.engine, written, sources, Priority.BULK)
                 if written.support != "unsupported":

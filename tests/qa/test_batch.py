@@ -131,9 +131,12 @@ def test_a_reply_that_loops_is_cut_short(finish, model, table):
     assert "cut off" in run.notices[0]
 
 
-@pytest.mark.parametrize("reply", ['Ines."', 'Ines", I think.', '"Ines"', 'The answer is "Ines".', "Ines"])
-def test_a_short_answer_is_bare_whether_or_not_the_model_carried_on_from_the_opening(perform, model, table, reply):
-    model.reply = lambda request: reply
+@pytest.mark.parametrize(
+    ("continues", "reply"),
+    [(True, 'Ines."'), (True, 'Ines", I think.'), (False, '"Ines"'), (False, 'The answer is "Ines".'), (False, "Ines")],
+)
+def test_a_short_answer_is_bare_whether_or_not_the_model_can_continue(perform, model, table, continues, reply):
+    model.continues, model.reply = continues, lambda request: reply
     file = table({"question": "Who?", "passage": "Ines ran.", "query_id": "q1", "answer": "Ines"})
     report = perform(ASK_BATCH, input_file=file, data_type="drop")
     assert (written(report), report.metrics) == ({"q1": "Ines"}, {"exact_match": 1, "f1": 1})

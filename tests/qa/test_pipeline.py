@@ -222,3 +222,67 @@ def test_a_known_file_is_cited_by_its_present_name(perform, docs):
     perform(ADD, docs=docs)
     renamed = (docs[0] / "lamp.txt").rename(docs[0] / "light.txt")
     assert perform(SEARCH, queries=["lamp"], docs=[renamed]).results[0][0].location == "light.txt"
+
+
+@pytest.mark.parametrize(
+    ("figure", "support"),
+    [("2,500", "supported"), ("2500.0", "supported"), ("25.00", "unsupported"), ("-2500", "unsupported")],
+)
+def test_a_figure_must_be_the_sources_own_however_it_is_spelled(perform, tmp_path, figure, support):
+    (source := tmp_path / "tank.txt").write_text("The great copper oil tank beside the lamp holds 2500 litres.")
+    draft = f"The great copper oil tank beside the lamp holds {figure} litres [12]."
+    answer = perform(ASK, question=draft, docs=[source], mode="check")
+    assert (answer.answer, answer.sentences[0].support) == (draft, support)
+
+
+def test_a_resumed_draft_check_repeats_no_sentence(runtime, finish, planner, docs):
+    first = finish(ASK, question="The ferry carries forty sheep.", docs=docs, mode="check")
+    runtime.wait(runtime.runs.resume(first.id, LOCAL_OWNER))
+    assert (
+        runtime.wait(runtime.runs.snapshot(first.id, LOCAL_OWNER, 30)).result["sentences"] == first.result["sentences"]
+    )
+    assert len(planner.roles["entail"].inputs) == 1
+
+
+@pytest.mark.parametrize(
+    ("request_", "read"),
+    [
+        ("Summarize it", "ferry.txt, lamp.txt"),
+        ('Summarize "lamp.txt": oil only', "lamp.txt"),
+        ("Summarize the lamp", "lamp.txt"),
+        ("Summarize all, starting with the lamp", "ferry.txt, lamp.txt"),
+        (
+            "Summarize the document.\nUse bullet points, keep it short, and write it for a general audience.",
+            "ferry.txt, lamp.txt",
+        ),
+    ],
+)
+def test_a_summary_reads_the_documents_that_are_meant(perform, docs, request_, read):
+    assert perform(ASK, question=request_, docs=docs).reason == f"Read all of {read}."
+
+
+def test_a_summary_of_pasted_text_or_of_the_last_answer_reads_no_document(perform, docs):
+    first = perform(ASK, question="Summarize this: " + "Gulls nest here. " * 30, docs=docs)
+    assert not first.retrieved
+    assert not perform(ASK, question="Summarize that", after=first.run).retrieved
+
+
+def test_a_server_that_cannot_continue_is_asked_to_go_on(perform, model):
+    model.continues = False
+    model.reply = lambda request: (
+        "lights the lamp at dusk." if "Go on" in prompt_text(request) else "The old keeper lights the lamp soon"
+    )
+    assert perform(ASK, question="Hi", max_tokens=6).answer == "The old keeper lights the lamp at dusk."
+
+
+def test_an_empty_reply_is_an_error(finish, model):
+    says(model, " ")
+    assert "gave no text" in finish(ASK, question="Hi").error
+
+
+def test_files_of_one_name_are_told_apart(perform, tmp_path):
+    for year in ("2023", "2024"):
+        (tmp_path / "in" / year).mkdir(parents=True)
+        (tmp_path / "in" / year / "report.txt").write_text(f"Sales in {year} rose.")
+    hits = perform(SEARCH, queries=["sales"], docs=[tmp_path / "in"]).results[0]
+    assert {hit.location for hit in hits} == {"2023/report.txt", "2024/report.txt"}

@@ -35,7 +35,7 @@ def test_retrieved_text_is_quoted_line_by_line_in_the_users_turn():
 @pytest.mark.parametrize(
     ("more", "joined"),
     [
-        (" dusk.", "The keeper lights the lamp at dusk."),
+        ("dusk.", "The keeper lights the lamp at dusk."),
         ("lights the lamp at dusk.", "The keeper lights the lamp at dusk."),
         ("The keeper lights the lamp at dusk.", "The keeper lights the lamp at dusk."),
         ("The keeper lights", "The keeper lights the lamp at"),
@@ -53,3 +53,4 @@ def test_a_loop_is_cut_after_its_first_round():
 
 def test_a_list_of_like_lines_is_no_loop():
     assert loop_start("".join(f"{n}. The dome is shut for the night.\n" for n in range(30))) is None
+    assert loop_start("    [0, 0, 0, 0, 0, 0, 0, 0],\n" * 8) is None

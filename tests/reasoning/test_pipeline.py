@@ -148,3 +148,14 @@ def test_working_that_ends_on_its_answer_needs_no_second_phase(perform, model):
     model.reply = lambda request: "Seven and five.\n\nSo it is \\boxed{12}."
     (sample,) = perform(REASON, problem="7 + 5?", n=1).samples
     assert (sample.response, sample.answer, len(model.requests)) == ("So it is \\boxed{12}.", "12", 1)
+
+
+def test_a_server_that_cannot_continue_is_asked_for_the_answer_in_a_new_turn(perform, model):
+    model.continues = False
+    model.reply = lambda request: "\\boxed{8}" if len(request.prompt) == 3 else "Tom starts with 20 dollars."
+    assert perform(REASON, problem="How much?", n=1).answer == "8"
+
+
+def test_a_box_that_is_never_closed_casts_no_vote(perform, model):
+    model.reply = lambda request: "Tom starts with 20 dollars."
+    assert perform(REASON, problem="How much?", n=1).votes == {}

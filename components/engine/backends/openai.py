@@ -55,14 +55,16 @@ async def _listing(client: openai.AsyncOpenAI) -> dict[str, dict[str, Any]]:
 
 
 async def _connect(name: str, listing: dict[str, Any], settings: Settings) -> "EndpointGenerator":
+    dialect = Dialect(vllm=listing.get("owned_by") == "vllm")
     info = ModelInfo(
         name=name,
         context=settings.context or listing.get("max_model_len") or UNKNOWN_CONTEXT,
         thinks=False,
         max_images=next((f for key, f in CATALOG.families.items() if key in name.lower()), Family()).max_images,
         count_tokens=lambda text: math.ceil(len(text.encode()) / BYTES_PER_TOKEN),
+        continues=dialect.vllm,  # Other servers repeat an opening, or start afresh, and do not say which.
     )
-    generator = EndpointGenerator(_client(settings), info, Dialect(vllm=listing.get("owned_by") == "vllm"))
+    generator = EndpointGenerator(_client(settings), info, dialect)
     try:
         await generator.probe()
     except BaseException:

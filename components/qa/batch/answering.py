@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import aclosing
+from dataclasses import replace
 
 from ...engine import Engine, Priority, Reply, Request, Sampling
 from ...evidence.citations import number
@@ -23,10 +24,12 @@ async def answer(search: Search, params: BatchParams, question: Question) -> Out
     task = style.template.format(question=question.text, passage=quote(question.passage))
     draft = Draft(prompts.SYSTEM, task, prompts.WITH_PASSAGES, number(await _passages(search, params, question)))
     messages, quoted = await fitted(search.engine, "chat", draft, min(style.reply_tokens, params.max_tokens))
+    if not (await search.engine.describe("chat")).continues:
+        style = replace(style, opening="", stop=())
     sampling = Sampling(params.max_tokens, stop=style.stop)
     request = Request(messages, sampling, opening=style.opening, priority=Priority.BULK)
     text, cut_off = await _reply(search.engine, request)
-    text = _unquoted(text, style.opening) if style.opening else text.strip()
+    text = text.strip() if params.data_type == "gsm8k" else _unquoted(text)
     scores = await score(params.data_type, text, question.golds)
     return Outcome(answer=text, retrieved=bool(quoted), cut_off=cut_off, scores=scores)
 
@@ -66,6 +69,6 @@ async def _reply(engine: Engine, request: Request) -> tuple[str, bool]:
     return reply.text, reply.finish_reason == "length"
 
 
-def _unquoted(text: str, opening: str) -> str:
-    """Without the opening, which an endpoint may say again, and the full stop, by which DROP reads "1.5." as 15."""
-    return re.sub(r"(?<!\.[A-Za-z])\.\Z", "", text.strip().removeprefix(opening).strip('" '))
+def _unquoted(text: str) -> str:
+    """Without the words that lead up to it, and without the full stop, by which DROP reads "1.5." as 15."""
+    return re.sub(r"(?<!\.[A-Za-z])\.\Z", "", text.strip().removeprefix("The answer is").removesuffix('".').strip('" '))

@@ -18,10 +18,9 @@ class Style:
     stop: tuple[str, ...] = ()
 
 
-# Asked for a few words, a small model still writes sentences; inside quotation marks it does not. A bare mark is no
-# stop, since an endpoint that ignores the opening may begin with one.
+# Asked for a few words, a small model still writes sentences; inside quotation marks it does not.
 _QUOTED = 'The answer is "'
-_CLOSED = ('".', '",', '"\n', '" ')
+_CLOSED = ('"',)
 
 STYLES: dict[DataType, Style] = {
     "normal": Style("Question: {question}\n\nReply with the answer alone, in a few words.", 64, _QUOTED, _CLOSED),
