@@ -54,7 +54,8 @@ async def _watch(run: Run, video: Video, params: VideoParams, memory: Memory) ->
         memory.frames_sampled += chunk.sampled
         run.progress = f"Watching {clock(chunk.start)} to {clock(chunk.end)}"
         await gather(map(describe, _extend(memory.timeline, chunk)))
-        memory.alerts = questions.episodes(memory.timeline, holds, params.watch)
+        for entry in memory.timeline[-len(chunk.key_times) - 1 :]:  # The one before them has grown too.
+            questions.note_episodes(memory.alerts, entry, holds[entry.start])
     memory.duration = video.end
     if video.cut_off:
         run.notify(f"{params.file.name} is cut off: it could be read up to {clock(video.end)}.")
@@ -72,14 +73,21 @@ def _extend(timeline: list[Entry], chunk: Chunk) -> list[Entry]:
 
 
 async def _summarize(run: Run, chunk: Chunk, memory: Memory) -> None:
-    seen = [entry for entry in memory.timeline if entry.start < chunk.end and entry.end > chunk.start]
+    seen = [entry for entry in _during(memory.timeline, chunk, earlier=1) if entry.end > chunk.start]
     said = [
         entry.model_copy(update={"text": f'Someone says: "{entry.text}"'})
-        for entry in memory.transcript
-        if chunk.start <= entry.start < chunk.end
+        for entry in _during(memory.transcript, chunk)
     ]
     summary = await tiers.summarize_chunk(run, chunk.start, chunk.end, sorted(seen + said, key=lambda e: e.start))
     bisect.insort(memory.mid_term, summary, key=lambda entry: entry.start)
+
+
+def _during(entries: list[Entry], chunk: Chunk, earlier: int = 0) -> list[Entry]:
+    """Those that start in the chunk, and that many before them."""
+    first, last = (
+        bisect.bisect_left(entries, time, key=lambda entry: entry.start) for time in (chunk.start, chunk.end)
+    )
+    return entries[max(first - earlier, 0) : last]
 
 
 VIDEO = Job("video", VideoParams, Memory, remember)

@@ -8,21 +8,20 @@ YES_OR_NO = " ?(Yes|No)"
 MID_TERM = """What a video shows, in order:
 {notes}
 
-Write one factual paragraph on what happens, from these notes alone. Keep readable text, numbers, lasting changes \
-and how it ends, and say where the notes are unsure."""
+Retell this in order, in one short paragraph. Keep every object, color, number and readable word. Add nothing."""
 
-LONG_TERM = """Summaries of consecutive parts of a video:
+LONG_TERM = """What consecutive parts of a video show:
 {notes}
 
-Compress them into one shorter paragraph. Call each person or thing by one name, and keep counts, doubts \
-and the final state. Add nothing."""
+Retell all of it in order, in one shorter paragraph. Call each person or thing by one name, and keep what changes, \
+the counts and how it ends. Add nothing."""
 
-SUMMARY = """What happens in a video, in order:
+SUMMARY = """What a video shows, in order:
 {notes}
 
-Sum up the whole video in a few sentences, from these notes alone."""
+Sum up the whole video in a few sentences, from beginning to end. Add nothing."""
 
-OPENING = "The video shows"
+OPENING = "The video first shows"
 
 QUESTION = """What happens in a video:
 {memory}

@@ -2,8 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Mapping, Sequence
-from itertools import groupby
+from collections.abc import Sequence
 
 from ..engine import Message, Request, Sampling
 from ..evidence import keywords
@@ -14,7 +13,7 @@ from .models import Alert, Answer, Entry, Memory, clock
 from .tiers import fit
 
 MOMENTS = 3
-ANSWER = Sampling(max_tokens=96, stop=("\n",))
+ANSWER = Sampling(max_tokens=96)
 
 
 async def answer(run: Run, memory: Memory, reply: Answer) -> Answer:
@@ -33,15 +32,14 @@ async def answer(run: Run, memory: Memory, reply: Answer) -> Answer:
     return reply
 
 
-def episodes(timeline: Sequence[Entry], holds: Mapping[float, list[str]], conditions: Sequence[str]) -> list[Alert]:
-    """One alert for each unbroken stretch of frames in which a condition holds."""
-    alerts = []
-    for condition in conditions:
-        for held, stretch in groupby(timeline, key=lambda entry: condition in holds[entry.start]):
-            if held:
-                entries = list(stretch)
-                alerts.append(Alert(condition=condition, start=entries[0].start, end=entries[-1].end))
-    return sorted(alerts, key=lambda alert: alert.start)
+def note_episodes(alerts: list[Alert], entry: Entry, holding: Sequence[str]) -> None:
+    """One alert for each unbroken stretch of frames in which a condition holds. Entries come in order."""
+    for condition in holding:
+        last = next((alert for alert in reversed(alerts) if alert.condition == condition), None)
+        if last and last.end >= entry.start:
+            last.end = entry.end
+        else:
+            alerts.append(Alert(condition=condition, start=entry.start, end=entry.end))
 
 
 def _moments(question: str, entries: Sequence[Entry]) -> list[Entry]:

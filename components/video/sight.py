@@ -13,8 +13,9 @@ from ..runs import Run, gather
 from .models import frame_file
 from .prompts import FRAME, WATCH, YES_OR_NO
 
-DESCRIPTION = Sampling(max_tokens=64, stop=("\n",))
+DESCRIPTION = Sampling(max_tokens=64)
 _PREAMBLE = re.compile(r"^(?:In (?:the|this) image, (?:there (?:is|are) )?|(?:The|This) image (?:shows|features) )")
+_GUESS = re.compile(r", (?:which (?:is|are) )?(?:likely|possibly|indicating|suggesting)\b.*")  # Not seen, so not kept.
 
 
 @dataclass(frozen=True)
@@ -39,14 +40,17 @@ async def look(run: Run, time: float, conditions: Sequence[str], show: Callable[
     questions = [WATCH.format(condition=condition.rstrip(".?")) for condition in conditions]
     text, *replies = await gather([ask(FRAME), *(ask(question, YES_OR_NO) for question in questions)])
     asked = zip(conditions, replies, strict=True)
-    return Sight(text, [condition for condition, reply in asked if reply.startswith("Yes") or _names(text, condition)])
+    return Sight(
+        text, [condition for condition, reply in asked if re.match(r"\W*yes", reply, re.I) or _names(text, condition)]
+    )
 
 
 def _caption(text: str) -> str:
-    text = _PREAMBLE.sub("", text)
+    text = _GUESS.sub(".", _PREAMBLE.sub("", text))
     return text[:1].upper() + text[1:]
 
 
 def _names(description: str, condition: str) -> bool:
     """A small model sometimes denies the very thing that it has just described."""
-    return bool(re.search(rf"\b{re.escape(condition)}\b", description, re.IGNORECASE))
+    negated = re.search(r"\b(?:no|not|without|empty)\b", description, re.IGNORECASE)
+    return not negated and bool(re.search(rf"\b{re.escape(condition)}\b", description, re.IGNORECASE))

@@ -1,7 +1,6 @@
 """Compressing entries into fewer: a chunk into a mid-term summary, those into long-term blocks, all into one."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 from ..engine import Message, Priority, Request, Sampling
 from ..evidence.prose import write
@@ -9,32 +8,28 @@ from ..runs import Run, gather
 from . import prompts
 from .models import Entry
 
-# The settings of vLLM-Omni's JoyVL: a freer hand for the first summary than for compressing it.
-MID_TERM = Sampling(temperature=0.8, top_p=0.9, top_k=40, repetition_penalty=1.1, presence_penalty=1.0, seed=0)
-LONG_TERM = Sampling(temperature=0.3, top_p=0.7, top_k=30, repetition_penalty=1.1, presence_penalty=0.5, seed=0)
 BLOCK_SIZE = 5  # Summaries in a long-term block.
 MAX_BLOCKS = 15  # Beyond this the blocks are compressed again, so that they always fit one prompt.
+CONNECTIVES = 32  # Tokens.
 PROMPT_TOKENS = 512  # The instruction and the chat template.
 
 
 async def summarize_chunk(run: Run, start: float, end: float, notes: Sequence[Entry]) -> Entry:
-    return await _compress(run, f"chunk {start}", prompts.MID_TERM, MID_TERM, start, end, notes)
+    return await _compress(run, f"chunk {start}", prompts.MID_TERM, start, end, notes)
 
 
 async def long_term(run: Run, summaries: Sequence[Entry], level: int = 0) -> list[Entry]:
     """Blocks that together span the whole video. Nothing is dropped."""
     groups = [summaries[index : index + BLOCK_SIZE] for index in range(0, len(summaries), BLOCK_SIZE)]
     blocks = await gather(
-        _compress(
-            run, f"block {level} {group[0].start}", prompts.LONG_TERM, LONG_TERM, group[0].start, group[-1].end, group
-        )
+        _compress(run, f"block {level} {group[0].start}", prompts.LONG_TERM, group[0].start, group[-1].end, group)
         for group in groups
     )
     return blocks if len(blocks) <= MAX_BLOCKS else await long_term(run, blocks, level + 1)
 
 
 async def summarize(run: Run, blocks: Sequence[Entry], show: Callable[[str], None]) -> str:
-    return (await _compress(run, "summary", prompts.SUMMARY, LONG_TERM, 0, blocks[-1].end, blocks, show)).text
+    return (await _compress(run, "summary", prompts.SUMMARY, 0, blocks[-1].end, blocks, show)).text
 
 
 async def fit(run: Run, notes: Sequence[Entry], share: float = 1.0) -> list[Entry]:
@@ -51,7 +46,6 @@ async def _compress(
     run: Run,
     key: str,
     template: str,
-    sampling: Sampling,
     start: float,
     end: float,
     notes: Sequence[Entry],
@@ -59,13 +53,14 @@ async def _compress(
 ) -> Entry:
     async def work() -> str:
         # Times come from code. Shown them, a model copies them wrongly or invents its own.
-        texts = [note.text for note in await fit(run, notes)]
-        prompt = template.format(notes="\n".join(f"- {text}" for text in texts))
+        texts = [note.text.removeprefix(prompts.OPENING).strip() for note in await fit(run, notes)]
+        prompt = template.format(notes="First: " + " Then: ".join(texts))
         # A summary that is longer than its notes has made something up.
         length = (await run.engine.describe("chat")).count_tokens(" ".join(texts))
-        limited = replace(sampling, max_tokens=min(run.profile.answer_tokens // 2, length + 16), stop=("\n",))
+        # Greedy and without penalties: sampled, a small model swaps the colours and objects that it must repeat.
+        limited = Sampling(max_tokens=min(run.profile.answer_tokens, length + CONNECTIVES))
         request = Request([Message("user", prompt)], limited, opening=prompts.OPENING, priority=Priority.BULK)
-        return await write(run.engine, request, show)
+        return await write(run.engine, request, show) or " ".join(texts)
 
     distinct = {note.text for note in notes}
     return Entry(start=start, end=end, text=notes[0].text if len(distinct) == 1 else await run.step(key, str, work))

@@ -61,6 +61,11 @@ def test_a_condition_gives_one_alert_for_each_episode(perform, clip):
     assert spans(memory.alerts) == [(2, 22), (24, 26)]
 
 
+def test_a_thing_that_a_description_denies_raises_no_alert(perform, model, clip):
+    model.reply = lambda request: "No" if request.regex else "An empty street with no people."
+    assert perform(VIDEO, file=clip(("red", 2)), watch=["people"]).alerts == []
+
+
 def test_a_question_is_answered_with_the_times_of_what_it_asks_about(perform, clip):
     memory = perform(VIDEO, file=clip(("red", 3), ("blue", 3), ("green", 3)), ask=["When is the wall blue?"])
     assert memory.answers[0].times == [3]
