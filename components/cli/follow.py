@@ -17,6 +17,7 @@ from rich.text import Text
 
 from ..errors import InputError, UserError
 from ..runs import LOCAL_OWNER, Job, Runtime, Snapshot
+from ..runs.batch import check_output
 from ..runs.run import P, R
 
 LINE_EVERY = 10  # Seconds between lines of a log that differ only in their numbers.
@@ -45,13 +46,12 @@ def follow(runtime: Runtime, job: Job[Any, R], run_id: str, preview: Callable[[R
     return job.result(**last.result)
 
 
-def prepare_output(path: Path | None, suffixes: Sequence[str] = (".md",)) -> None:
+def prepare_output(path: Path | None, inputs: Sequence[Path], suffixes: Sequence[str] = (".md",)) -> None:
     """Find out before the work, not after it, whether its result can be saved."""
-    if path is None:
-        return
-    if path.is_dir() or path.suffix.lower() not in suffixes:
+    if path and path.suffix.lower() not in suffixes:
         raise InputError(f"{path} cannot hold this result; name a file that ends in {' or '.join(suffixes)}.")
-    path.parent.mkdir(parents=True, exist_ok=True)
+    if path:
+        check_output(path, inputs)
 
 
 def show(as_json: bool, data: Any, text: str) -> None:

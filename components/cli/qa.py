@@ -55,7 +55,7 @@ def ask(
         top_p=top_p,
         repetition_penalty=repetition_penalty,
     )
-    prepare_output(output, (".csv", ".md") if mode == "each" else (".md",))
+    prepare_output(output, params.docs, (".csv", ".md") if mode == "each" else (".md",))
     result = perform(runtime, ASK, params, lambda answer: answer.answer)
     print(printable(f"Mode: {result.mode}. {result.reason} To follow up: --after {result.run}"), file=sys.stderr)
     if output:

@@ -21,7 +21,7 @@ def survey(
 ) -> None:
     """Write a literature survey whose citations are checked."""
     params = SurveyParams(topic=topic, papers=papers or [], online=online, sections=sections)
-    prepare_output(output)
+    prepare_output(output, params.papers)
     result = perform(runtime, SURVEY, params, lambda survey: "\n".join(part.text for part in survey.sections))
     if output:
         output.write_text(result.markdown, "utf-8")

@@ -35,6 +35,7 @@ class Viewer:
     """Which run one browser tab is showing. A follower of any other run leaves."""
 
     run_id: str | None = None
+    asked: dict[str, Any] | None = None  # Kept while its run goes on, so that a double click starts one run.
 
 
 @dataclass(frozen=True)
@@ -59,9 +60,7 @@ def status(run: Snapshot) -> str:
     line = ""
     if run.state == "running":
         bars = "".join(f'<progress value="{model.progress:.3f}"></progress>' for model in run.pending if model.progress)
-        line = (
-            f'<p class="status running" role="status">{escape(run.activity or "Working")}{bars}</p>'
-        )
+        line = f'<p class="status running" role="status">{escape(run.activity or "Working")}{bars}</p>'
     elif run.state == "failed":
         line = problem(run.error)
     elif run.state in ENDINGS:
@@ -121,9 +120,15 @@ class Panel(Generic[P, R]):
             except (ValidationError, UserError) as error:
                 yield {self._status: problem(explain(error))}
                 return
-            run_id = await self._runtime.call(self._runtime.runs.start(self._job, params, LOCAL_OWNER))
-            async for update in self._show(viewer, run_id):
-                yield update
+            if viewer.asked == (asked := params.model_dump(exclude={"after"})):
+                return
+            viewer.asked = asked
+            try:
+                run_id = await self._runtime.call(self._runtime.runs.start(self._job, params, LOCAL_OWNER))
+                async for update in self._show(viewer, run_id):
+                    yield update
+            finally:
+                viewer.asked = None if viewer.asked is asked else viewer.asked
 
         for trigger in triggers:
             trigger(start, [self.viewer, *fields.values()], outputs, **EVENT)

@@ -17,6 +17,7 @@ from ..runs import LOCAL_OWNER, Runtime
 from .panel import EVENT, Updates, problem, status, view
 from .samples import examples
 
+CONFIRM = "(ids) => [confirm(`Remove ${ids.length} document(s) from the library?`) ? ids : []]"
 SIGNS = {"waiting": "·", "reading": "…", "added": "✓", "known": "✓", "failed": "✗"}
 
 
@@ -41,7 +42,7 @@ class Documents:
         self.files.upload(self._add, [self.files, self._nothing, self.picked], outputs, **EVENT)
         folder.upload(self._add, [folder, self._nothing, self.picked], outputs, **EVENT)
         paste.click(self._add, [self._nothing, text, self.picked], outputs, **EVENT)
-        remove.click(self._remove, self.picked, [self._report, self.picked], **EVENT)
+        remove.click(self._remove, self.picked, [self._report, self.picked], js=CONFIRM, **EVENT)
         page.load(self._listing, None, self.picked, **EVENT)
 
     async def pick_examples(self) -> Any:
@@ -71,6 +72,8 @@ class Documents:
                 yield update
 
     async def _remove(self, picked: list[int]) -> tuple[str, Any]:
+        if not picked:
+            return "", gr.skip()
         await self._library.remove(
             [document.id for document in await self._library.documents() if document.id in picked]
         )

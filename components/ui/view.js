@@ -23,4 +23,9 @@ watch("value", () => {
     if (details.keptOpen !== undefined) details.open = details.keptOpen;
   }
   element.querySelector(".close")?.focus({ preventScroll: true });
+
+  // On a phone the result lies below the inputs: go there once, as a run starts or is refused.
+  const busy = Boolean(element.querySelector(".running, [role=alert]"));
+  if (busy && !element.wasBusy && innerWidth < 1000) element.scrollIntoView({ behavior: "smooth" });
+  element.wasBusy = busy;
 });

@@ -23,6 +23,7 @@ def refusal(studiolo, *arguments):
         (["survey", "owls", "--online", "-o", "survey.xyz"], "ends in .md"),
         (["ask", "Why?", "--docs", "nowhere"], "nowhere does not exist"),
         (["check", "nowhere.md"], "nowhere.md does not exist"),
+        (["check", "draft.odt"], "draft.odt"),
         (["search", "owls"], "There is nothing to search"),
         (["video", "nowhere.mp4"], "nowhere.mp4"),
         (["video", examples.PAPERS], "papers.jsonl"),
@@ -61,3 +62,10 @@ def test_an_unknown_model(studiolo):
 def test_a_model_that_does_not_fit(studiolo, monkeypatch):
     monkeypatch.setenv("STUDIOLO_MEMORY_GB", "0.1")
     assert "choose a smaller one" in refusal(studiolo, "reason", "1 + 1", "--model", TEXT_MODEL)
+
+
+@pytest.mark.parametrize("given", ["notes.md", "."])
+def test_the_output_never_replaces_a_source(studiolo, tmp_path, given):
+    (notes := tmp_path / "notes.md").write_text("Mine.")
+    assert "would overwrite" in refusal(studiolo, "ask", "Why?", "--docs", tmp_path / given, "-o", notes)
+    assert notes.read_text() == "Mine."

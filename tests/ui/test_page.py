@@ -44,6 +44,11 @@ def test_documents_are_added_cited_followed_up_exported_and_removed(page, model,
     page.reload()
     expect(page.get_by_role("checkbox", name=pdf.name)).to_be_checked()
     page.get_by_role("button", name="Paste text").click()
+    page.once("dialog", lambda dialog: dialog.dismiss())
+    click(page, "Remove ticked")
+    expect(page.locator("#add-status")).to_be_empty()
+    expect(page.get_by_role("checkbox", name=pdf.name)).to_be_checked()
+    page.once("dialog", lambda dialog: dialog.accept())
     click(page, "Remove ticked")
     expect(page.get_by_role("checkbox", name=pdf.name)).to_have_count(0)
 
@@ -69,6 +74,14 @@ def test_a_run_survives_a_reload_then_stops_and_resumes(page, model):
     page.get_by_role("button", name="History").locator("visible=true").click()
     click(page, "Resume")
     expect(page.locator("#reason-result .winner")).to_have_text("12")
+
+
+def test_a_double_click_starts_one_run(page, model):
+    model.delay = 0.5
+    page.get_by_label("Question", exact=True).fill("Hi")
+    page.get_by_role("button", name="Ask", exact=True).dblclick()
+    expect(page.get_by_role("button", name="Download the conversation")).to_be_visible()
+    assert len(model.requests) == 1
 
 
 def test_mistakes_get_a_sentence_and_the_page_goes_on(page, planner):
