@@ -1,11 +1,13 @@
 """The `studiolo` command."""
 
+import atexit
 import io
 import logging
 import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 import typer
 from pydantic import ValidationError
@@ -58,7 +60,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # Left alone, SIGTERM would skip every `finally` and orphan the engine.
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    if status := run(arguments):
-        # The runtime is closed, but a normal exit would wait for a download or a load that nobody needs any more.
+    status = run(arguments)
+    # A normal exit would first wait for every thread, such as a download that nobody needs any more.
+    atexit._run_exitfuncs()
+    with suppress(BrokenPipeError):
         sys.stdout.flush()
-        os._exit(status)
+    os._exit(status)

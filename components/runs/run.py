@@ -84,7 +84,7 @@ class Run:
 
     async def step(self, key: str, kind: type[T], work: Callable[[], Awaitable[T]]) -> T:
         """Do `work` once: a resumed run gets the saved value instead."""
-        adapter = _adapter(kind)  # type: ignore[arg-type]
+        adapter: TypeAdapter[T] = _adapter(kind)  # type: ignore[arg-type]
         for (saved,) in await self.store.query("SELECT value FROM steps WHERE run = ? AND key = ?", self.id, key):
             return adapter.validate_json(saved)
         value = await work()

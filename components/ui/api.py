@@ -64,7 +64,7 @@ def build(runtime: Runtime) -> None:
             yield result
 
     for endpoint in (survey, ask, reason, video):
-        gr.api(endpoint, api_name=endpoint.__name__, concurrency_limit=None)
+        gr.api(endpoint, api_name=endpoint.__name__, concurrency_limit=None)  # type: ignore[attr-defined]
 
 
 async def _stream(runtime: Runtime, job: Job[Any, Any], **arguments: Any) -> AsyncGenerator[Result]:
