@@ -10,6 +10,7 @@ from ..evidence.prose import write
 from ..runs import Run
 from . import prompts
 from .models import Alert, Answer, Entry, Memory, clock
+from .sight import ask_frame
 from .tiers import fit
 
 MOMENTS = 3
@@ -18,15 +19,18 @@ ANSWER = Sampling(max_tokens=96)
 
 async def answer(run: Run, memory: Memory, reply: Answer) -> Answer:
     moments = await asyncio.to_thread(_moments, reply.question, [*memory.timeline, *memory.transcript])
+    reply.times = [entry.start for entry in moments]
+    if moments and re.match(r"(?:when|at what time)\b", reply.question, re.IGNORECASE):
+        reply.answer = f"At {clock(moments[0].start)}: {moments[0].text}"
+        return reply
+    # A one-sentence description leaves out most of a frame, so the likeliest one is looked at again.
+    if frame := next((entry for entry in moments if entry in memory.timeline), None):
+        moments.append(frame.model_copy(update={"text": await ask_frame(run, frame.start, reply.question)}))
     prompt = prompts.QUESTION.format(
         memory="\n".join(entry.line for entry in await fit(run, memory.long_term, share=0.5)),
         moments="\n".join(entry.line for entry in await fit(run, moments, share=0.3)) or "(none found)",
         question=reply.question,
     )
-    reply.times = [entry.start for entry in moments]
-    if moments and re.match(r"(?:when|at what time)\b", reply.question, re.IGNORECASE):
-        reply.answer = f"At {clock(moments[0].start)}: {moments[0].text}"
-        return reply
     request = Request([Message("user", prompt)], ANSWER)
     reply.answer = await write(run.engine, request, lambda text: setattr(reply, "answer", text), sentences=2)
     return reply

@@ -13,7 +13,7 @@ from ..runs import Run, gather
 from .models import frame_file
 from .prompts import FRAME, WATCH, YES_OR_NO
 
-DESCRIPTION = Sampling(max_tokens=64)
+SENTENCE = Sampling(max_tokens=64)
 _PREAMBLE = re.compile(r"^(?:In (?:the|this) image, (?:there (?:is|are) )?|(?:The|This) image (?:shows|features) )")
 _GUESS = re.compile(r", (?:which (?:is|are) )?(?:likely|possibly|indicating|suggesting)\b.*")  # Not seen, so not kept.
 
@@ -27,22 +27,22 @@ class Sight:
 
 
 async def look(run: Run, time: float, conditions: Sequence[str], show: Callable[[str], None]) -> Sight:
-    image = await asyncio.to_thread(lambda: Image.open(frame_file(run.folder, time)).convert("RGB"))
-
-    async def ask(question: str, regex: str | None = None) -> str:
-        request = Request(
-            [Message("user", [image, question])], DESCRIPTION, "vision", regex=regex, priority=Priority.BULK
-        )
-        return _caption(
-            await write(run.engine, request, None if regex else lambda text: show(_caption(text)), sentences=1)
-        )
-
-    questions = [WATCH.format(condition=condition.rstrip(".?")) for condition in conditions]
-    text, *replies = await gather([ask(FRAME), *(ask(question, YES_OR_NO) for question in questions)])
-    asked = zip(conditions, replies, strict=True)
-    return Sight(
-        text, [condition for condition, reply in asked if re.match(r"\W*yes", reply, re.I) or _names(text, condition)]
+    text, *replies = await gather(
+        [
+            ask_frame(run, time, FRAME, show=lambda text: show(_caption(text))),
+            *(ask_frame(run, time, WATCH.format(condition=thing.rstrip(".?")), YES_OR_NO) for thing in conditions),
+        ]
     )
+    confirmed = [thing for thing, reply in zip(conditions, replies, strict=True) if re.match(r"(?i)\W*yes", reply)]
+    return Sight(_caption(text), [thing for thing in conditions if thing in confirmed or _names(text, thing)])
+
+
+async def ask_frame(
+    run: Run, time: float, question: str, regex: str | None = None, show: Callable[[str], None] | None = None
+) -> str:
+    image = await asyncio.to_thread(lambda: Image.open(frame_file(run.folder, time)).convert("RGB"))
+    request = Request([Message("user", [image, question])], SENTENCE, "vision", regex=regex, priority=Priority.BULK)
+    return await write(run.engine, request, show, sentences=1)
 
 
 def _caption(text: str) -> str:

@@ -71,6 +71,12 @@ def test_a_question_is_answered_with_the_times_of_what_it_asks_about(perform, cl
     assert memory.answers[0].times == [3]
 
 
+def test_a_question_gets_a_second_look_at_its_frame(perform, model, clip):
+    perform(VIDEO, file=clip(("red", 3), ("blue", 3)), ask=["How big is the blue wall?"])
+    (second_look,) = [request for request in model.requests if request.images and "How big" in prompt_text(request)]
+    assert colour_of(second_look.images[0]) == "blue"
+
+
 def test_subtitles_join_the_memory(perform, model, clip, tmp_path):
     (subtitles := tmp_path / "talk.srt").write_text("1\r\n00:00:02,000 --> 00:00:03,500\r\n<i>Mind the</i>\r\ngap\r\n")
     memory = perform(VIDEO, file=clip(("red", 4)), subtitles=subtitles, ask=["What gap?"])
