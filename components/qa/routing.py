@@ -94,9 +94,10 @@ def choose_mode(message: str) -> Mode:
 
 
 def pasted_text(message: str) -> str:
-    """What follows the request in "Summarize this: ...", if it is long enough to be the material itself."""
-    _, *rest = re.split(r"[:\n：]", message, maxsplit=1)
-    return rest[0].strip() if rest and len(rest[0]) > PASTED else ""
+    """What follows the request in "Summarize this: ...", if it is announced or too long to be an instruction."""
+    request, *rest = re.split(r"[:\n：]", message, maxsplit=1)
+    announced = re.search(r"\b(?:this|following)(?: text| paragraph| passage)?$", request.strip(), re.IGNORECASE)
+    return rest[0].strip() if rest and (announced or len(rest[0]) > PASTED) else ""
 
 
 def means_last_answer(message: str) -> bool:

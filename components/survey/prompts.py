@@ -37,4 +37,4 @@ CONCLUSION = """Findings from a survey on "{topic}":
 {notes}
 
 In one short sentence, say what these findings show together."""
-CONCLUSION_OPENING = "Taken together, these studies"
+CONCLUSION_OPENING = "The results reviewed here show that"

@@ -262,7 +262,7 @@ def test_a_summary_reads_the_documents_that_are_meant(perform, docs, request_, r
 
 
 def test_a_summary_of_pasted_text_or_of_the_last_answer_reads_no_document(perform, docs):
-    first = perform(ASK, question="Summarize this: " + "Gulls nest here. " * 30, docs=docs)
+    first = perform(ASK, question="Summarize this: Gulls nest here. They leave in May.", docs=docs)
     assert not first.retrieved
     assert not perform(ASK, question="Summarize that", after=first.run).retrieved
 

@@ -27,6 +27,7 @@ def prepare_environment() -> None:
     # vLLM logs to stdout, where our results go. Unconfigured, it logs through our handlers instead.
     os.environ["VLLM_CONFIGURE_LOGGING"] = "0"
     logging.getLogger("vllm").setLevel(logging.WARNING)
+    logging.getLogger("torch.utils.cpp_extension").setLevel(logging.ERROR)  # It has a handler of its own, on stderr.
 
 
 class EngineProcesses:
