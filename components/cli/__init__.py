@@ -21,20 +21,9 @@ app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
 )
-for function in (
-    desk.serve,
-    survey.survey,
-    qa.ask,
-    qa_batch.ask_batch,
-    qa.search,
-    qa.check,
-    qa.library,
-    reasoning.reason,
-    video.video,
-    desk.runs,
-    desk.doctor,
-):
-    app.command()(command(function))
+for module in (desk, survey, qa, qa_batch, reasoning, video):
+    for function in module.COMMANDS:
+        app.command()(command(function))
 
 
 def run(arguments: Sequence[str] | None = None) -> int:

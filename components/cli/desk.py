@@ -91,3 +91,6 @@ def _model_report(runtime: Runtime, role: str) -> str:
         return f"{plan.name}, at the endpoint"
     place = f"{decimal(plan.download.total)} to download" if plan.download.total else "on disk"
     return f"{plan.name}, {place}. {plan.notice}".strip()
+
+
+COMMANDS = (serve, runs, doctor)

@@ -108,3 +108,6 @@ def library(
     documents = runtime.wait(shelf.documents())
     lines = [f"{document.id:>5}  {document.name} ({document.passages:,} passages)" for document in documents]
     show(as_json, [asdict(document) for document in documents], "\n".join(lines) or "The library is empty.")
+
+
+COMMANDS = (ask, search, check, library)

@@ -98,3 +98,6 @@ def _text(report: BatchReport) -> str:
     if 0 < report.scored < report.total:
         lines.append(f"The scores are for the {report.scored:,} row(s) with a gold answer.")
     return "\n".join(lines)
+
+
+COMMANDS = (ask_batch,)

@@ -30,3 +30,6 @@ def reason(
 def _text(result: Reasoning) -> str:
     votes = [f"{count:>4}  {answer}" for answer, count in result.votes.items()]
     return "\n".join([f"Answer: {result.answer or 'none'}", result.verdict, *votes])
+
+
+COMMANDS = (reason,)

@@ -27,3 +27,6 @@ def survey(
         output.write_text(result.markdown, "utf-8")
     if as_json or not output:
         show(as_json, result.model_dump(mode="json"), result.markdown)
+
+
+COMMANDS = (survey,)

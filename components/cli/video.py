@@ -29,3 +29,6 @@ def _text(memory: Memory) -> str:
     answers = [f"{a.question}\n{a.answer} {' '.join(f'[{clock(time)}]' for time in a.times)}" for a in memory.answers]
     alerts = "\n".join(f"Alert [{clock(a.start)}-{clock(a.end)}] {a.condition}" for a in memory.alerts)
     return "\n\n".join(filter(None, [memory.summary, timeline, *answers, alerts]))
+
+
+COMMANDS = (video,)

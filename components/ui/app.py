@@ -25,6 +25,8 @@ THEME = gr.themes.Default(
     color_accent="*primary_600",
 )
 
+STYLES = [Path(__file__).with_name("style.css"), *sorted(Path(__file__).parent.glob("*_tab.css"))]
+
 OPEN_STREAMS = 256  # Gradio counts every running handler against this, though ours only wait.
 SESSIONS = 500  # Each holds a copy of the page's configuration.
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -65,7 +67,7 @@ def launch(
             share=share,
             auth=auth,
             theme=THEME,
-            css_paths=Path(__file__).with_name("style.css"),
+            css_paths=STYLES,
             allowed_paths=[str(examples.PAPERS), str(runtime.store.folder / "examples")],
             max_threads=OPEN_STREAMS,
             state_session_capacity=SESSIONS,

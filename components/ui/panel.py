@@ -28,6 +28,7 @@ ENDINGS = {
 }
 
 Updates = AsyncIterator[dict[Any, Any]]
+Prepare = Callable[[dict[str, Any]], dict[str, Any]]
 
 
 @dataclass
@@ -104,14 +105,19 @@ class Panel(Generic[P, R]):
                 self._delete = gr.Button("Delete", size="sm", min_width=80)
 
     def starts(
-        self,
-        page: gr.Blocks,
-        triggers: Sequence[Any],
-        fields: Mapping[str, Any],
-        prepare: Callable[[dict[str, Any]], dict[str, Any]] = lambda values: values,
+        self, page: gr.Blocks, triggers: Sequence[Any], fields: Mapping[str, Any], prepare: Prepare = dict
     ) -> None:
         """`fields` maps the job's arguments to widgets; `prepare` adjusts their values."""
-        outputs = [self._status, self.result, self._stop, self._runs, *self._files]
+        outputs = self._outputs = [self._status, self.result, self._stop, self._runs, *self._files]
+        self.also_starts(triggers, fields, prepare)
+        self._stop.click(self._stop_run, self.viewer, **EVENT)
+        self._runs.input(self._show, [self.viewer, self._runs], outputs, **EVENT)
+        self._resume.click(self._resume_run, [self.viewer, self._runs], outputs, **EVENT)
+        self._delete.click(self._delete_run, [self.viewer, self._runs], outputs, **EVENT)
+        page.load(self._rejoin, self.viewer, outputs, **EVENT)
+
+    def also_starts(self, triggers: Sequence[Any], fields: Mapping[str, Any], prepare: Prepare = dict) -> None:
+        """Another way to start a run, such as one that comes after the run on show."""
 
         async def start(viewer: Viewer, *values: Any) -> Updates:
             try:
@@ -131,13 +137,7 @@ class Panel(Generic[P, R]):
                 viewer.asked = None if viewer.asked is asked else viewer.asked
 
         for trigger in triggers:
-            trigger(start, [self.viewer, *fields.values()], outputs, **EVENT)
-        self._stop.click(self._stop_run, self.viewer, **EVENT)
-        self._runs.input(self._show, [self.viewer, self._runs], outputs, **EVENT)
-        self._resume.click(self._resume_run, [self.viewer, self._runs], outputs, **EVENT)
-        self._delete.click(self._delete_run, [self.viewer, self._runs], outputs, **EVENT)
-        page.load(self._rejoin, self.viewer, outputs, **EVENT)
-        self._outputs = outputs
+            trigger(start, [self.viewer, *fields.values()], self._outputs, **EVENT)
 
     def clears(self, trigger: Any) -> None:
         trigger(self._clear, self.viewer, self._outputs, **EVENT)

@@ -1,10 +1,12 @@
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from components.ui.app import launch
 from tests.support import free_port, require
+
+expect.set_options(timeout=20_000)
 
 
 @pytest.fixture

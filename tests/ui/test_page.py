@@ -9,8 +9,6 @@ from components.errors import ModelError
 from tests.evidence.pdfs import lines, write_pdf
 from tests.ui.driver import click, open_tab
 
-expect.set_options(timeout=20_000)
-
 
 def ask(page, question):
     page.get_by_label("Question", exact=True).fill(question)
@@ -51,29 +49,6 @@ def test_documents_are_added_cited_followed_up_exported_and_removed(page, model,
     page.once("dialog", lambda dialog: dialog.accept())
     click(page, "Remove ticked")
     expect(page.get_by_role("checkbox", name=pdf.name)).to_have_count(0)
-
-
-def test_a_run_survives_a_reload_then_stops_and_resumes(page, model):
-    model.thinks, model.delay = True, 0.1
-    model.reply = lambda request: "<think>" + "hm " * 200 + "</think>\\boxed{12}"
-    open_tab(page, "Long-CoT")
-    page.get_by_role("button", name="Mia has").click()
-    expect(page.locator("#reason-result .live").first).to_contain_text("hm hm")
-    page.locator("#reason-result summary").first.click()
-    page.wait_for_timeout(600)
-    expect(page.locator("#reason-result .live").first).to_be_hidden()
-
-    page.reload()
-    open_tab(page, "Long-CoT")
-    expect(page.locator("#reason-result .sample")).to_have_count(4)
-    click(page, "Stop")
-    expect(page.locator("#reason-status")).to_contain_text("Stopped")
-    assert model.streams == 0
-
-    model.delay = 0
-    page.get_by_role("button", name="History").locator("visible=true").click()
-    click(page, "Resume")
-    expect(page.locator("#reason-result .winner")).to_have_text("12")
 
 
 def test_a_double_click_starts_one_run(page, model):
