@@ -1,1 +1,1 @@
-"""Finding the answer in a response, and comparing it with others."""
+"""Finding the answer in a response, comparing it with others, and scoring many of them."""

@@ -64,18 +64,29 @@ def _expression(text: str) -> str:
     return f"{Decimal(value.numerator) / value.denominator:f}" if number.decimal_places else str(value)
 
 
+def _verified(a: str, b: str) -> bool:
+    """An answer that hangs even against 1 is compared no more, or it would hold up a vote once for every rival."""
+    if any(_compared(text, "1") is None for text in (a, b) if text in _suspects):
+        return False
+    if (same := _compared(a, b)) is None:
+        _suspects.update((a, b))
+    return bool(same)
+
+
 class _Verifier:
     """The math-verify process, started on first use and again after it has died. For one thread at a time."""
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[str] | None = None
 
-    def compare(self, a: str, b: str) -> bool:
+    def compare(self, a: str, b: str) -> bool | None:
+        """None if it had to be killed."""
         if self._process is None or self._process.poll() is not None:
             self._start()
         reply = self._ask(json.dumps([a, b, COMPARISON_SECONDS]))
         if not reply:
             self.stop()
+            return None
         return reply == "true"
 
     def stop(self) -> None:
@@ -110,6 +121,7 @@ class _Verifier:
 _verifier = _Verifier()
 atexit.register(_verifier.stop)
 # A vote asks about the same few pairs again and again.
-_verified = functools.lru_cache(maxsize=4096)(_verifier.compare)
+_compared = functools.lru_cache(maxsize=4096)(_verifier.compare)
+_suspects: set[str] = set()  # Both sides of each comparison that hung.
 # One thread of its own serves every event loop, and waiting comparisons occupy none of a loop's shared threads.
 _queue = ThreadPoolExecutor(max_workers=1, thread_name_prefix="equivalence")

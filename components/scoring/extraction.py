@@ -53,6 +53,11 @@ def gold_answer(reference: str) -> str:
     return last_box(reference) or reference.strip()
 
 
+def is_short(answer: str) -> bool:
+    """Whether another sample could be expected to repeat it. LaTeX commands, variables and numbers are no words."""
+    return len(re.findall(r"(?<![\\\w])[^\W\d]{2,}", answer)) <= MAX_ANSWER_WORDS
+
+
 def last_box(text: str) -> str | None:
     """An empty box echoes the instruction and an unclosed one was cut off, so neither counts."""
     opened: list[re.Match[str]] = []
@@ -83,7 +88,7 @@ def _leading_answer(text: str) -> str | None:
     phrase = _ASIDE.split(_SENTENCE_END.split(text, maxsplit=1)[0], maxsplit=1)[0].strip(' ,."“”`')
     if not phrase or _PROSE.match(phrase):
         return None
-    if len(re.findall(r"(?<![\\\w])[^\W\d]{2,}", phrase)) <= MAX_ANSWER_WORDS:
+    if is_short(phrase):
         return _result(phrase)
     number = re.match(_NUMBER, phrase)
     return number[0] if number else None

@@ -23,6 +23,12 @@ def token_f1(prediction: str, golds: Sequence[str]) -> float:
     return max((_f1(predicted, Counter(answer_tokens(gold))) for gold in golds), default=0.0)
 
 
+def agreements(texts: Sequence[str]) -> list[float]:
+    """Each text's mean token overlap with the others."""
+    bags = [Counter(answer_tokens(text)) for text in texts]
+    return [sum(_f1(bag, other) for other in bags if other is not bag) / max(len(bags) - 1, 1) for bag in bags]
+
+
 def drop_scores(predicted: Sequence[str], gold: Sequence[str]) -> tuple[float, float]:
     """Exact match and F1 of the spans of one answer, each paired with at most one gold span (Dua et al., 2019)."""
     from scipy.optimize import linear_sum_assignment

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 
 _SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
 # Words that change the number before them, and so are no unit.
@@ -45,6 +46,7 @@ class Number:
     decimal_places: int | None  # None when it was written as a fraction.
 
 
+@lru_cache(maxsize=1024)  # A vote compares each of its answers with every other.
 def normalise(answer: str) -> str:
     """The answer without fonts, spacing, delimiters, currency and degree signs, or a closing full stop."""
     for pattern, replacement in _REWRITES:
@@ -52,6 +54,7 @@ def normalise(answer: str) -> str:
     return answer
 
 
+@lru_cache(maxsize=1024)
 def read_number(normalised: str) -> Number | None:
     """An integer, decimal, fraction, mixed number or multiple of a power of ten, with any unit dropped; else None."""
     text = re.sub(r" ?\\frac(?:\{(\d+)\}|(\d))(?:\{(\d+)\}|(\d))", r" \1\2/\3\4", normalised).strip()

@@ -1,4 +1,5 @@
 import asyncio
+import functools
 import shutil
 import sys
 import time
@@ -127,6 +128,20 @@ async def test_a_hung_comparison_is_killed_while_the_loop_goes_on(monkeypatch):
         assert await comparison is False
     assert not hung.is_running()
     assert await equivalent("z + 2", "2 + z")
+
+
+async def test_an_answer_that_hangs_is_not_tried_against_every_rival(monkeypatch):
+    asked = []
+
+    def compared(a, b):
+        asked.append((a, b))
+        return None if ENDLESS in (a, b) else True
+
+    monkeypatch.setattr(equivalence, "_compared", functools.cache(compared))
+    monkeypatch.setattr(equivalence, "_suspects", set())
+    assert not any([await equivalent(ENDLESS, f"q + {n}") for n in range(20)])
+    assert len(asked) == 2
+    assert await equivalent("q + 0", "0 + q")
 
 
 def test_under_another_package_name_a_busy_process_ends_with_its_killed_parent(tmp_path):
