@@ -1,5 +1,6 @@
-"""Long chain of thought: many traces of one problem, and a vote."""
+"""Long chain of thought: many traces of a problem or of a problem set, and a vote."""
 
+from .batch.pipeline import REASON_BATCH
 from .pipeline import REASON
 
-JOBS = (REASON,)
+JOBS = (REASON, REASON_BATCH)

@@ -1,59 +1,82 @@
-"""Sample in waves, vote, and stop when the vote is settled."""
+"""One problem: sample until the vote is settled, or where there is nothing to vote on, choose a response."""
 
+import asyncio
+from collections.abc import Sequence
 from functools import partial
 
-from ..engine import Message, Priority, Request, Sampling
-from ..runs import Job, Run, gather
+from ..engine import Message
+from ..runs import Job, Run
+from ..scoring.extraction import is_short
+from ..scoring.metrics import agreements
 from .models import Reasoning, ReasonParams, Sample
 from .prompts import SOLVE
-from .trace import Tracer
-from .vote import confidence, settled, tally
-
-# Four agreeing samples are the fewest that settle a vote. A wave is judged only when all of it has finished,
-# or the short traces, which finish first, would decide.
-WAVE = 4
-TEMPLATE_TOKENS = 320  # The chat template, whose default system prompt can be long, and our concluding words.
+from .trace import LED, ONE_SAMPLE, ROLE, Tracer
+from .vote import confidence, draw_samples, tally
 
 
 async def reason(run: Run, params: ReasonParams, result: Reasoning) -> None:
-    tracer = await _tracer(run, params, result)
     n = params.n or run.profile.samples
     if params.temperature == 0 and n > 1:
-        run.notify("At temperature 0 every sample is the same, so only one was drawn.")
+        run.notify(ONE_SAMPLE.format(n=n))
         n = 1
+    tracer, plan = await _tracer(run, params), await run.engine.plan(ROLE)
+    result.model = plan.name
+    places = asyncio.Semaphore(plan.slots)  # A sample keeps its place, so a retry does not queue behind the rest.
 
-    async def draw(index: int) -> None:
-        work = partial(tracer.sample, index, result.samples[index])
-        result.samples[index] = await run.step(f"sample {index}", Sample, work)
+    async def fill(index: int) -> Sample:
+        async with places:
+            await tracer.fill(index, result.samples[index])
+        return result.samples[index]
+
+    async def draw(index: int) -> Sample:
+        result.samples.append(Sample())
+        run.progress = f"Sampling: {len(result.samples)} of {'at most ' * params.early_stop}{n} started"
+        sample = result.samples[index] = await run.step(f"sample {index}", Sample, partial(fill, index))
+        if sample.led:
+            run.notify(LED.format(model=plan.name))
         await _count(result)
+        return sample
 
-    while drawn := range(len(result.samples), min(n, len(result.samples) + (WAVE if params.early_stop else n))):
-        run.progress = f"Sampling {drawn.start + 1} to {drawn.stop} of {n}"
-        result.samples += [Sample() for _ in drawn]
-        await gather(map(draw, drawn))
-        await _count(result)
-        if params.early_stop and settled(result.votes, n - drawn.stop):
-            result.skipped = n - drawn.stop
-            break
+    await draw_samples(n, params.early_stop, draw)
+    result.skipped = n - len(result.samples)
+    await _count(result)  # The counts above overlap, and an earlier one may have ended last.
+    if params.open_ended or _in_prose(result.samples):
+        await _choose(result)
 
 
-async def _tracer(run: Run, params: ReasonParams, result: Reasoning) -> Tracer:
-    model = await run.engine.describe("reasoning")
-    result.model = model.name
-    if not model.thinks:
-        run.notify(f"{model.name} has no thinking mode, so it is led through working and answer in two steps.")
-    prompt = SOLVE.format(problem=params.problem)
-    wanted = params.max_tokens or run.profile.sample_tokens
-    max_tokens = model.room(model.count_tokens(prompt) + TEMPLATE_TOKENS, wanted)
-    sampling = Sampling(max_tokens, params.temperature, top_p=params.top_p, seed=params.seed)
-    request = Request([Message("user", prompt)], sampling, "reasoning", thinking=True, priority=Priority.BULK)
-    return Tracer(run.engine, request, model, params.max_attempts if params.temperature else 1)
+async def _tracer(run: Run, params: ReasonParams) -> Tracer:
+    prompt = params.problem if params.open_ended else SOLVE.format(problem=params.problem)
+    return await Tracer.open(
+        run,
+        [Message("user", prompt)],
+        params,
+        temperature=params.temperature,
+        max_attempts=params.max_attempts,
+        budgeted=True,
+        may_lead=True,
+        open_ended=params.open_ended,
+    )
 
 
 async def _count(result: Reasoning) -> None:
-    result.votes = await tally([sample.answer for sample in result.samples if sample.answer])
+    result.votes = await tally(result.samples)
     result.answer = next(iter(result.votes), None)
     result.confidence = confidence(result.votes)
+
+
+def _in_prose(samples: Sequence[Sample]) -> bool:
+    """Most whole responses have no short answer. A box that was left open is a failure, and no prose."""
+    whole = [sample for sample in samples if sample.valid and sample.finish_reason == "stop"]
+    prose = [not is_short(sample.answer) if sample.answer else "\\boxed" not in sample.response for sample in whole]
+    return sum(prose) * 2 > len(prose)
+
+
+async def _choose(result: Reasoning) -> None:
+    responses = {index: sample.response for index, sample in enumerate(result.samples) if sample.valid}
+    if responses:
+        scores = dict(zip(responses, await asyncio.to_thread(agreements, list(responses.values())), strict=True))
+        result.chosen = chosen = max(scores, key=scores.__getitem__)
+        result.answer, result.agreement, result.votes, result.confidence = responses[chosen], scores[chosen], {}, 0.0
 
 
 REASON = Job("reason", ReasonParams, Reasoning, reason)

@@ -1,89 +1,84 @@
-"""One sample: think within a budget, answer, check the format, and try again if it is wrong."""
+"""One sample: write it, check its format, try again if that is wrong, and read its answer."""
 
 import hashlib
-import re
-from contextlib import aclosing
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import dropwhile
+from typing import Self
 
-from ..engine import Engine, ModelInfo, Reply, Request
+from ..engine import Engine, Message, ModelInfo, Priority, Request, Sampling
 from ..engine.markers import CLOSE, OPEN
+from ..runs import Run
 from ..scoring.extraction import extract_answer, last_box
-from .models import Sample
-from .prompts import CONCLUDE, FINISH
+from .attempt import LEAST_ANSWER_TOKENS, Attempt, Method
+from .models import Sample, SampleParams
 
-ANSWER_SHARE, LEAST_ANSWER_TOKENS = 8, 32  # An eighth of a sample's tokens is kept for the answer, and at least this.
-ROOM_TO_EXPLAIN = 128  # With fewer tokens than this left, the model is led straight to its answer.
-STATED = re.compile(r"\\boxed\{.+\}|\banswer(?: is\b|\W{0,2}:)", re.IGNORECASE)
-CLOSING_PARAGRAPHS = 3
+ROLE = "reasoning"
+ANSWER_SHARE = 8  # Under a budget, an eighth of a sample's tokens is kept for the answer.
+TEMPLATE_TOKENS = 320  # The chat template, whose default system prompt can be long, and our concluding words.
+ASSUMED_CONTEXT = 4096  # What an endpoint is credited with when it does not state its context.
+
+ONE_SAMPLE = "At temperature 0 every sample is the same, so one is drawn and not {n}; raise the temperature for more."
+LED = "{model} has no thinking mode, so it is led through working and answer in two steps."
+NO_WAIT = "This endpoint cannot continue a reply, so a thought that ends before the least thinking is not extended."
 
 
 @dataclass(frozen=True)
 class Tracer:
-    """A model without a thinking mode is led through the same two phases: its working counts as the thought."""
+    """Draws the samples of one problem."""
 
     engine: Engine
     request: Request
-    model: ModelInfo
+    method: Method
     max_attempts: int
 
-    async def sample(self, index: int, sample: Sample) -> Sample:
-        """Fill in `sample` as it streams."""
-        while not sample.valid and sample.attempts < self.max_attempts:
+    @classmethod
+    async def open(
+        cls,
+        run: Run,
+        prompt: Sequence[Message] | str,
+        params: SampleParams,
+        *,
+        temperature: float,
+        max_attempts: int,
+        budgeted: bool,
+        may_lead: bool,
+        open_ended: bool = False,
+    ) -> Self:
+        """If `budgeted`, a thought is closed in time for an answer even where the user set no budget."""
+        model = await run.engine.describe(ROLE)
+        limit = _token_limit(run, model, prompt, params)
+        room = max(limit - min(max(limit // ANSWER_SHARE, LEAST_ANSWER_TOKENS), limit // 2), params.min_thinking)
+        budget = params.thinking_budget if 0 < params.thinking_budget < limit else min(room, limit) * budgeted
+        continues = model.continues or isinstance(prompt, str)
+        if params.min_thinking and not continues:
+            run.notify(NO_WAIT)
+        method = Method(budget, params.min_thinking, may_lead and not model.thinks, continues, open_ended)
+        sampling = Sampling(
+            limit, temperature, top_p=params.top_p, repetition_penalty=params.repetition_penalty, seed=params.seed
+        )
+        request = Request(prompt, sampling, ROLE, thinking=True, priority=Priority.BULK)
+        return cls(run.engine, request, method, max_attempts if temperature else 1)
+
+    async def fill(self, index: int, sample: Sample) -> str:
+        """Fill in `sample` as it streams. Gives its last attempt as it was generated."""
+        while True:
             sample.attempts += 1
-            sample.thinking, sample.response, sample.finish_reason, sample.cut_short = "", "", None, False
-            await self._attempt(self._seeded(index, sample.attempts), sample)
+            attempt = Attempt(self.engine, self._seeded(index, sample.attempts), self.method, sample)
+            await attempt.write()
             sample.fault = format_fault(sample.thinking, sample.response)
             sample.valid = not sample.fault
-        sample.thinking, sample.response = sample.thinking.strip(), sample.response.strip()
-        if sample.valid:
+            if sample.valid or sample.attempts >= self.max_attempts:
+                break
+        if sample.valid and not self.method.open_ended:
             # A response that was cut off, or broke off inside its box, may end on any step of its working.
             whole = sample.finish_reason == "stop" and "\\boxed" not in sample.response
             sample.answer = (extract_answer if whole else last_box)(sample.response)
-        return sample
-
-    async def _attempt(self, request: Request, sample: Sample) -> None:
-        limit = request.sampling.max_tokens
-        reserve = min(max(limit // ANSWER_SHARE, LEAST_ANSWER_TOKENS), limit // 2)
-        reply = await self._stream(_limited(request, limit - reserve), sample, all_thought=not self.model.thinks)
-        sample.cut_short = reply.finish_reason == "length" and not sample.response
-        native = self.model.thinks or bool(reply.thinking)
-        if not native and reply.finish_reason == "stop":
-            sample.response = _conclusion(reply.text)
-        if reply.finish_reason == "length" or not (native or sample.response):
-            reply = await self._stream(self._rest(_limited(request, reserve), reply, native, sample), sample)
-        sample.finish_reason = reply.finish_reason
-
-    def _rest(self, request: Request, reply: Reply, native: bool, sample: Sample) -> Request:
-        """The request that draws an answer from what has been written. Words that it supplies join the response."""
-        if not self.model.continues:
-            sample.response += "\n\n"
-            return replace(request.followed_by(reply.thinking + reply.text, FINISH), thinking=False)
-        if sample.response:
-            return replace(request, opening=reply.raw)
-        closed = reply.raw + (f"\n{CLOSE}\n\n" if native else "\n\n")
-        if native and request.sampling.max_tokens >= ROOM_TO_EXPLAIN:
-            return replace(request, opening=closed)
-        sample.response = CONCLUDE
-        return replace(request, opening=closed + CONCLUDE, sampling=replace(request.sampling, stop=("\n",)))
-
-    async def _stream(self, request: Request, sample: Sample, all_thought: bool = False) -> Reply:
-        reply = Reply()
-        async with aclosing(self.engine.stream(request)) as deltas:
-            async for delta in deltas:
-                reply.add(delta)
-                sample.tokens += delta.tokens
-                sample.thinking += delta.thinking
-                if all_thought and not reply.thinking:
-                    sample.thinking += delta.text
-                else:
-                    sample.response += delta.text
-        return reply
+        return attempt.raw
 
     def _seeded(self, index: int, attempt: int) -> Request:
         """A sample's seed depends on nothing but its problem, its place and its attempt."""
         sampling = self.request.sampling
-        digest = hashlib.sha256(repr((self.request.prompt, sampling.seed, index, attempt)).encode()).digest()
+        digest = hashlib.sha256(repr((_text(self.request.prompt), sampling.seed, index, attempt)).encode()).digest()
         return replace(self.request, sampling=replace(sampling, seed=int.from_bytes(digest[:4]) >> 1))
 
 
@@ -98,11 +93,15 @@ def format_fault(thinking: str, response: str) -> str:
     return ""
 
 
-def _conclusion(working: str) -> str:
-    """The closing paragraphs from the one that states an answer, if one does."""
-    closing = working.strip().split("\n\n")[-CLOSING_PARAGRAPHS:]
-    return "\n\n".join(dropwhile(lambda paragraph: not STATED.search(paragraph), closing))
+def _token_limit(run: Run, model: ModelInfo, prompt: Sequence[Message] | str, params: SampleParams) -> int:
+    """A limit that the user set is not cut down to a context that is only assumed: the server stops at its own."""
+    if params.max_tokens and model.context == ASSUMED_CONTEXT and not (model.continues or run.settings.context):
+        return params.max_tokens
+    thought = params.thinking_budget or 2 * params.min_thinking
+    usual = max(run.profile.sample_tokens, thought + max(thought // ANSWER_SHARE, LEAST_ANSWER_TOKENS))
+    extra = 0 if isinstance(prompt, str) else min(TEMPLATE_TOKENS, model.context // 8)
+    return model.room(model.count_tokens(_text(prompt)) + extra, params.max_tokens or usual)
 
 
-def _limited(request: Request, max_tokens: int) -> Request:
-    return replace(request, sampling=replace(request.sampling, max_tokens=max_tokens))
+def _text(prompt: Sequence[Message] | str) -> str:
+    return prompt if isinstance(prompt, str) else "\n".join(str(message.content) for message in prompt)

@@ -13,7 +13,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -23,6 +23,7 @@ from pydantic import BaseModel
 
 from ..engine.checkpoint import WEIGHTS, Checkpoint
 from ..errors import InputError
+from ..store import Store
 from .records import Records
 from .run import Run, gather
 
@@ -114,6 +115,29 @@ class Batch(Generic[T]):
             last = page[-1]["key"]
 
 
+async def saved_steps(store: Store, run_id: str, keys: Iterable[str]) -> dict[str, str]:
+    """The JSON of those steps of a run's batch that are done, also after a later run has taken them over."""
+    rows = await store.query(
+        "SELECT key, value FROM steps WHERE key IN (SELECT value FROM json_each(?2)) AND run IN ("
+        " SELECT id FROM runs CROSS JOIN steps ON run = id AND key = 'batch'"
+        " WHERE owner = (SELECT owner FROM runs WHERE id = ?1)"
+        " AND value = (SELECT value FROM steps WHERE run = ?1 AND key = 'batch'))",
+        *(run_id, json.dumps(list(keys))),
+    )
+    return {row["key"]: row["value"] for row in rows}
+
+
+async def model_revision(run: Run, role: str) -> str | None:
+    """The commit of a model from the hub, or when a folder's weights were written. An endpoint does not say."""
+    checkpoint = (await run.engine.plan(role)).download
+    if not (isinstance(checkpoint, Checkpoint) and checkpoint.folder):
+        return None
+    if checkpoint.folder.parent.name == "snapshots":
+        return checkpoint.folder.name
+    written = max(moment for _, moment in await asyncio.to_thread(_model_files, checkpoint.folder))
+    return datetime.fromtimestamp(written / 1e9, UTC).isoformat(timespec="seconds")
+
+
 def check_output(path: Path, inputs: Iterable[Path]) -> None:
     """Find out before the work whether its result can be saved. Makes the folder if there is none."""
     if path.exists() and not path.is_file():
@@ -129,12 +153,12 @@ def check_output(path: Path, inputs: Iterable[Path]) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[TextIO]:
-    """A file for JSON that takes the place of `path` once it is whole."""
+    """A text file that takes the place of `path` once it is whole."""
     path = path.resolve()
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
     try:
         # Half a surrogate pair has no UTF-8 form, and so becomes the JSON escape that it was read from.
-        with draft.open("x", encoding="utf-8", errors="backslashreplace") as file:
+        with draft.open("x", encoding="utf-8", errors="backslashreplace", newline="") as file:
             yield file
         draft.replace(path)
     finally:

@@ -5,25 +5,25 @@ from html import escape
 
 import gradio as gr
 
-from ..evidence.prose import escape_markdown
-from ..reasoning.models import Reasoning, Sample
+from ..reasoning.models import THINKING_TEMPERATURE, Reasoning
 from ..reasoning.pipeline import REASON
 from ..runs import Runtime, Snapshot
-from .markup import fold, markdown
-from .panel import Panel, example_buttons
+from . import reasoning_batch
+from .markup import markdown
+from .panel import Download, Panel, example_buttons
+from .reasoning_samples import sample_card, skipped_card, typeset, vote_chart
 from .samples import examples
 
 EMPTY = """<h2>Many traces, one vote</h2><p>The model works a hard problem several times side by side. You get the
 answer that most traces reach, and how sure that vote is. Or try an example.</p>"""
 
-LIVE_CHARACTERS = 1500  # Of each trace while the run goes on: whole traces would be megabytes an update.
-
 
 def build(page: gr.Blocks, runtime: Runtime) -> None:
-    panel = Panel(runtime, REASON, draw, EMPTY)
+    panel = Panel(runtime, REASON, draw, EMPTY, [Download("Download the traces", "traces.json", _traces)])
+    number = partial(gr.Number, precision=0)
     with gr.Row():
         with gr.Column(elem_classes="inputs"):
-            problem = gr.Textbox(label="Problem", placeholder="A problem with a short answer", lines=4)
+            problem = gr.Textbox(label="Problem", placeholder="Best with a short answer. LaTeX is welcome.", lines=4)
             start = panel.buttons("Solve")
             texts = [row["problem"] for row in examples.problems()]
             picked = example_buttons({text: partial(str, text) for text in [*texts[:3], texts[-1]]}, [problem])
@@ -31,56 +31,46 @@ def build(page: gr.Blocks, runtime: Runtime) -> None:
                 settings = {
                     "n": gr.Slider(1, 64, runtime.profile.samples, step=1, label="Samples"),
                     "early_stop": gr.Checkbox(True, label="Stop once the vote is settled"),
-                    "max_tokens": gr.Number(runtime.profile.sample_tokens, precision=0, label="Tokens for each sample"),
-                    "temperature": gr.Slider(0, 2, 0.6, step=0.05, label="Temperature"),
-                    "seed": gr.Number(0, precision=0, label="Seed"),
+                    "open_ended": gr.Checkbox(False, label="Open-ended: choose a response instead of voting"),
+                    "max_tokens": number(runtime.profile.sample_tokens, label="Tokens for each sample"),
+                    "thinking_budget": number(0, label="Thinking budget", info="0 leaves just room for the answer"),
+                    "min_thinking": number(0, label="Least thinking", info="A shorter thought goes on with “Wait”"),
+                    "temperature": gr.Slider(0, 2, THINKING_TEMPERATURE, step=0.05, label="Temperature"),
+                    "seed": number(0, label="Seed"),
                 }
             panel.history()
         with gr.Column(elem_classes="outputs"):
             panel.output()
     panel.starts(page, [start.click, problem.submit, *picked], {"problem": problem, **settings})
+    reasoning_batch.build(page, runtime)
 
 
 def draw(result: Reasoning, run: Snapshot) -> str:
     if not result.samples:
         return ""
     live = run.state == "running"
-    answer = markdown(_typeset(result.answer)) if result.answer else "…" if live else "No answer"
-    verdict = "The vote so far" if live else result.verdict
-    if result.skipped:
-        verdict += f" Stopped early, which saved {result.skipped} samples."
-    votes = "".join(
-        f"<span>{markdown(_typeset(text))}</span>"
-        f'<progress max="{len(result.samples)}" value="{count}"></progress><b>{count}</b>'
-        for text, count in result.votes.items()
-    )
-    cards = "".join(_card(place, sample, live) for place, sample in enumerate(result.samples, 1))
-    return (
-        f'<div class="card"><div class="meta">{markdown(run.params["problem"])}</div><div class="winner">{answer}</div>'
-        f'<p>{escape(verdict)}</p><div class="votes">{votes}</div></div><div class="samples">{cards}</div>'
-    )
-
-
-def _card(place: int, sample: Sample, live: bool) -> str:
-    facts = [_state(sample, live), f"{sample.tokens:,} tokens"]
-    facts += [f"attempt {sample.attempts}"] * (sample.attempts > 1) + ["thinking cut at the budget"] * sample.cut_short
-    if live:
-        thinking = f'<div class="live"><p>{escape(sample.thinking[-LIVE_CHARACTERS:].strip())}</p></div>'
+    if result.chosen is not None:
+        answer = f'<div class="prose chosen">{markdown(result.samples[result.chosen].response)}</div>'
     else:
-        thinking = f'<div class="trace">{markdown(sample.thinking)}</div>'
+        answer = (
+            f'<div class="winner">{typeset(result.answer) if result.answer else "…" if live else "No answer"}</div>'
+        )
+    cards = "".join(sample_card(number, sample, live) for number, sample in enumerate(result.samples, 1))
     return (
-        f'<div class="card sample"><h3>Sample {place}</h3><p class="meta">{escape(" · ".join(facts))}</p>'
-        f"{fold('Thinking', thinking, opened=live)}{markdown(sample.response)}</div>"
+        f'<div class="card"><div class="meta problem">{markdown(run.params["problem"])}</div>{answer}'
+        f"{_verdict(result, run)}{vote_chart(result.votes, len(result.samples))}"
+        f'<p class="meta">{escape(result.model)} · {result.tokens:,} tokens. {result.saving}</p></div>'
+        f'<div class="samples">{cards}{skipped_card(len(result.samples), result.skipped)}</div>'
     )
 
 
-def _state(sample: Sample, live: bool) -> str:
-    if not sample.finish_reason:
-        return ("answering" if sample.response else "thinking") if live else "stopped"
-    if not sample.valid:
-        return f"invalid: {sample.fault}"
-    return "valid" if sample.answer else "truncated" if sample.finish_reason == "length" else "no short answer"
+def _verdict(result: Reasoning, run: Snapshot) -> str:
+    if run.state == "done":
+        return f'<p class="outcome{" doubtful" * result.doubtful}">{escape(result.verdict)}</p>'
+    finished = sum(sample.finish_reason is not None for sample in result.samples)
+    lead = f" The leader has {min(result.confidence, 0.99):.0%} confidence." * bool(result.votes)
+    return f'<p class="outcome">The vote so far, with {finished} of {len(result.samples)} samples finished.{lead}</p>'
 
 
-def _typeset(answer: str) -> str:
-    return f"\\({answer}\\)" if any(mark in answer for mark in "\\^_") else escape_markdown(answer)
+def _traces(result: Reasoning, _run: Snapshot) -> bytes:
+    return result.model_dump_json(indent=2).encode()

@@ -1,28 +1,14 @@
-import itertools
-
 import pytest
 from pydantic import ValidationError
 
 from components.errors import explain
+from components.reasoning.attempt import MOST_WAITS
 from components.reasoning.models import ReasonParams
 from components.reasoning.pipeline import REASON
 from components.reasoning.trace import format_fault
 from components.reasoning.vote import confidence, settled
-
-
-def trace(answer):
-    return f"<think>Let me see.</think>\n\nIt is \\boxed{{{answer}}}."
-
-
-@pytest.fixture
-def script(model):
-    """The model thinks, and gives these replies in turn, round and round."""
-
-    def script(*replies):
-        turns = itertools.cycle(replies)
-        model.thinks, model.reply = True, lambda request: next(turns)
-
-    return script
+from tests.reasoning.traces import trace
+from tests.scripted import prompt_text
 
 
 def test_equivalent_answers_vote_together(perform, script):
@@ -136,6 +122,15 @@ def test_a_problem_beyond_the_context_is_refused_before_any_request(finish, mode
     [
         ({"problem": " \n"}, "The problem is empty; type a problem, or pick an example."),
         ({"problem": "x", "n": 65}, "Invalid n: input should be less than or equal to 64."),
+        (
+            {"problem": "x", "min_thinking": 9, "thinking_budget": 8},
+            "The least thinking is above the thinking budget; lower it, or raise the budget.",
+        ),
+        (
+            {"problem": "x", "max_tokens": 64, "thinking_budget": 64},
+            "64 tokens of thinking leave none of a sample's 64 for its answer; "
+            "ask for less thinking, or allow a sample more tokens.",
+        ),
     ],
 )
 def test_bad_arguments_get_one_sentence(params, message):
@@ -159,3 +154,100 @@ def test_a_server_that_cannot_continue_is_asked_for_the_answer_in_a_new_turn(per
 def test_a_box_that_is_never_closed_casts_no_vote(perform, model):
     model.reply = lambda request: "Tom starts with 20 dollars."
     assert perform(REASON, problem="How much?", n=1).votes == {}
+
+
+def test_each_sample_has_a_state(perform, script):
+    script(trace(1), "no tags", trace(1), "<think>hm</think>" + " on" * 200, " on" * 200, "no tags")
+    states = [perform(REASON, problem="One?", n=1, max_tokens=64, max_attempts=tries) for tries in (2, 2, 1, 1)]
+    assert [result.samples[0].state for result in states] == ["valid", "retried", "truncated", "invalid"]
+
+
+def test_a_retry_does_not_wait_for_the_samples_that_have_not_begun(perform, model):
+    model.thinks, model.slots = True, 1
+    model.reply = lambda request: trace(1) if len(model.requests) != 1 else "no tags"
+    perform(REASON, problem="One?", n=4, early_stop=False)
+    first = [request.sampling.seed for request in model.requests]
+    perform(REASON, problem="One?", n=4, early_stop=False)
+    assert [request.sampling.seed for request in model.requests[5:]] == [first[0], *first[2:]]
+
+
+def test_the_short_traces_that_finish_first_do_not_decide(perform, script, model):
+    long = "<think>" + "hm " * 40 + "</think>\\boxed{7}"
+    script(trace(1), long, long, long)
+    result = perform(REASON, problem="Seven?", n=64)
+    assert (result.votes, result.skipped) == ({"7": 9, "1": 3}, 52)
+    assert result.tokens == model.tokens
+    assert result.tokens_saved == model.tokens * 52 // 12
+    assert result.saving.startswith("Stopped early after 12 of 64 samples")
+
+
+def test_a_vote_without_a_majority_is_called_split(perform, script):
+    script(trace(1), trace(1), trace(2), trace(3), trace(4))
+    result = perform(REASON, problem="Which?", n=5)
+    assert result.doubtful
+    assert result.verdict.startswith("A split vote: this answer has only 2 of 5 samples (40%)")
+
+
+def test_a_budget_cuts_the_thought_and_leaves_the_rest_to_the_answer(perform, model):
+    model.thinks = True
+    model.reply = lambda request: "42}$." if request.opening else "<think>" + "hm " * 1000
+    (sample,) = perform(REASON, problem="Long?", n=1, thinking_budget=500).samples
+    assert (sample.thinking.split(), sample.answer, sample.cut_short) == (["hm"] * 500, "42", True)
+
+
+def test_an_answer_that_the_budget_interrupts_goes_on(perform, model):
+    model.thinks = True
+    model.reply = lambda request: " is \\boxed{5}." if request.opening else "<think>hm</think> So it is \\boxed{5}."
+    (sample,) = perform(REASON, problem="Five?", n=1, thinking_budget=3).samples
+    assert (sample.response, sample.cut_short, sample.state) == ("So it is \\boxed{5}.", False, "valid")
+
+
+@pytest.mark.parametrize("thinks", [True, False])
+def test_a_thought_below_the_minimum_goes_on_with_wait(perform, model, thinks):
+    opened, closed = ("<think>", "</think>") if thinks else ("", "")
+    model.thinks = thinks
+    model.reply = lambda request: (
+        f", look again now, it is two.{closed}\n\n\\boxed{{2}}" if request.opening else f"{opened}It is one.{closed} So"
+    )
+    (sample,) = perform(REASON, problem="Two?", n=1, min_thinking=8).samples
+    assert model.requests[1].opening == f"{opened}It is one.{'' if thinks else ' So'}\n\nWait"
+    assert sample.thinking.endswith("\n\nWait, look again now, it is two.")
+    assert (sample.waits, sample.response, sample.valid) == (1, "\\boxed{2}", True)
+
+
+def test_the_answer_of_a_thought_that_is_too_brief_is_not_generated(perform, model):
+    model.thinks = True
+    model.reply = lambda request: (
+        " hm" * 9 + "</think>\\boxed{2}" if request.opening else "<think>a</think>" + " b" * 99
+    )
+    assert perform(REASON, problem="Two?", n=1, min_thinking=5).tokens == model.tokens == 11
+
+
+def test_a_model_with_no_more_to_say_is_not_asked_for_ever(perform, model):
+    model.thinks = True
+    model.reply = lambda request: ("" if request.opening else "<think>Easy") + "</think>\\boxed{2}"
+    (sample,) = perform(REASON, problem="Two?", n=1, min_thinking=1000).samples
+    assert (sample.waits, sample.answer) == (MOST_WAITS, "2")
+
+
+def test_an_endpoint_that_cannot_extend_a_thought_says_so(finish, script, model):
+    script(trace(1))
+    model.continues = False
+    run = finish(REASON, problem="One?", n=1, min_thinking=100)
+    assert (run.result["answer"], len(model.requests)) == ("1", 1)
+    assert "is not extended" in run.notices[0]
+
+
+def test_open_ended_responses_are_chosen_among_and_not_voted_on(perform, script):
+    essays = ["Cats like boxes since 1914.", "Air scatters blue light.", "Air scatters blue light most.", "Blue most."]
+    script(*(f"<think>Why?</think>{essay}" for essay in essays))
+    result = perform(REASON, problem="Why is the sky blue?", n=4)
+    assert (result.answer, result.chosen, result.votes) == (essays[2], 2, {})
+    assert result.verdict.startswith("This is no vote")
+
+
+def test_a_problem_that_is_declared_open_ended_is_never_led_to_a_box(perform, model):
+    model.reply = lambda request: " it began in 1914." if request.opening else "There were many causes."
+    result = perform(REASON, problem="Why the war?", n=8, open_ended=True)
+    assert (result.answer, result.votes, len(result.samples)) == ("In conclusion, it began in 1914.", {}, 8)
+    assert not any("boxed" in prompt_text(request) + request.opening for request in model.requests)

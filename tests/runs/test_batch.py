@@ -1,6 +1,8 @@
 import asyncio
 import os
 from dataclasses import replace
+from types import SimpleNamespace
+from unittest.mock import AsyncMock
 
 import pytest
 from pydantic import BaseModel
@@ -8,7 +10,16 @@ from pydantic import BaseModel
 from components.engine.checkpoint import Checkpoint
 from components.errors import InputError, ModelError
 from components.runs import LOCAL_OWNER, Job, Params, Runtime
-from components.runs.batch import ITEMS_PER_SLOT, PAGE, Batch, Progress, check_output, replacing
+from components.runs.batch import (
+    ITEMS_PER_SLOT,
+    PAGE,
+    Batch,
+    Progress,
+    check_output,
+    model_revision,
+    replacing,
+    saved_steps,
+)
 from components.settings import Settings
 from tests.scripted import ScriptedModel, ScriptedPlanner
 from tests.support import until
@@ -118,6 +129,23 @@ def test_runs_of_one_batch_share_their_work_in_whatever_order_they_go_on(desk):
     result = desk.finish().result
     assert (result["reused"], result["values"]) == (10, [n * n for n in range(10)])
     assert sorted(desk.finished) == sorted(result["recorded"]) == list(range(10))
+
+
+def test_a_run_still_finds_its_steps_after_a_later_one_took_them_over(desk):
+    first, other, keys = desk.finish().id, desk.finish(power=3).id, ["item 0000000003", "item 0000000099"]
+    desk.finish()
+    with desk.runtime() as runtime:
+        found = [runtime.wait(saved_steps(runtime.store, run_id, keys)) for run_id in (first, other, "none")]
+    assert found == [{keys[0]: '{"value":9}'}, {keys[0]: '{"value":27}'}, {}]
+
+
+@pytest.mark.parametrize(("place", "revision"), [("snapshots/abc123", "abc123"), ("mine", "1970-01-01T00:01:00+00:00")])
+async def test_a_revision_is_the_commit_or_else_the_time_of_the_weights(tmp_path, place, revision):
+    (folder := tmp_path / place).mkdir(parents=True)
+    (folder / "model.safetensors").touch()
+    os.utime(folder / "model.safetensors", (60, 60))
+    engine = SimpleNamespace(plan=AsyncMock(return_value=SimpleNamespace(download=Checkpoint("name", {}, 1, folder))))
+    assert await model_revision(SimpleNamespace(engine=engine), "chat") == revision
 
 
 def test_a_finished_batch_loads_no_model(desk):

@@ -1,0 +1,1 @@
+"""A problem set: sample every problem, grade the samples, and write them out."""
