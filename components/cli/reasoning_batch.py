@@ -92,7 +92,7 @@ def _text(report: BatchReport) -> str:
     earlier = f" ({reused:,} from an earlier run)" if (reused := report.samples - report.generated) > 0 else ""
     lines = [
         f"{report.samples:,} samples{earlier} of {report.done - report.failed:,} problems, by {report.model}",
-        *(f"{name:<24}{value}" for name, value in report.figures.items()),
+        *(f"{name:<24}{value}".replace("\n", ", ") for name, value in report.figures.items()),
     ]
     if (metrics := report.metrics) and len(metrics.pass_at_k) > 1:
         lines += ["", "   k  pass@k   maj@k"]

@@ -8,6 +8,7 @@ from ..runs import Params, required
 
 MOST_TOKENS = 1_048_576
 THINKING_TEMPERATURE = 0.6  # What the makers of DeepSeek-R1, Qwen3 and SmolLM3 advise.
+CLEAR_LEAD = 0.8  # Below this confidence a majority is called split: 2 to 1 and 9 to 7 are, 3 to 1 is not.
 
 State = Literal["unfinished", "valid", "retried", "truncated", "invalid"]
 
@@ -109,8 +110,8 @@ class Reasoning(BaseModel):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def doubtful(self) -> bool:
-        """Whether the answer lacks a majority of the samples."""
-        return max(self.votes.values(), default=0) * 2 <= len(self.samples)
+        """Whether the answer lacks a majority of the samples, or a clear lead."""
+        return max(self.votes.values(), default=0) * 2 <= len(self.samples) or self.confidence < CLEAR_LEAD
 
     @computed_field  # type: ignore[prop-decorator]
     @property

@@ -44,6 +44,10 @@ class Progress(BaseModel):
     failed: int = 0
     seconds_left: float | None = None
 
+    def describe(self) -> str:
+        left = f", about {timedelta(seconds=round(self.seconds_left))} left" if self.seconds_left else ""
+        return f"{self.done:,} of {self.total:,} done{left}"
+
 
 @dataclass(frozen=True)
 class Batch(Generic[T]):
@@ -99,9 +103,9 @@ class Batch(Generic[T]):
                 record(index, outcome)
                 pace = (time.monotonic() - started) / (progress.done - progress.reused)
                 progress.seconds_left = pace * (progress.total - progress.done)
-                self.run.progress = _describe(progress)
+                self.run.progress = progress.describe()
 
-        self.run.progress = _describe(progress)
+        self.run.progress = progress.describe()
         await gather(worker() for _ in range(ITEMS_PER_SLOT * (await self.run.engine.plan(self.role)).slots))
         progress.seconds_left = 0
 
@@ -172,11 +176,6 @@ def _holds(source: Path, path: Path) -> bool:
 
 def _key(index: int) -> str:
     return f"item {index:010}"
-
-
-def _describe(progress: Progress) -> str:
-    left = f", about {timedelta(seconds=round(progress.seconds_left))} left" if progress.seconds_left else ""
-    return f"{progress.done:,} of {progress.total:,} done{left}"
 
 
 async def _engine_parts(run: Run, role: str) -> dict[str, object]:

@@ -19,7 +19,7 @@ from ..reasoning.vote import tally
 from ..runs import LOCAL_OWNER, Runtime, Snapshot
 from .markup import markdown, table, tiles
 from .panel import EVENT, Download, Panel, Viewer, view
-from .reasoning_samples import sample_card, typeset, vote_chart
+from .reasoning_samples import inline, sample_card, typeset, vote_chart
 
 EMPTY = """<p>Each row needs a <code>problem</code> or a <code>question</code>, or a <code>prompt</code> that is already
 templated. Rows with a gold <code>answer</code> are scored. Start the same file again to resume it.</p>"""
@@ -46,18 +46,19 @@ def build(page: gr.Blocks, runtime: Runtime) -> None:
             with gr.Row():
                 settings = {
                     "n": number(8, label="Traces a problem"),
-                    "temperature": gr.Number(0.6, step=0.1, min_width=150, label="Sampling temperature"),
+                    "temperature": gr.Number(0.6, step=0.1, min_width=150, label="Temperature"),
                     "max_tokens": number(runtime.profile.sample_tokens, label="Tokens a trace"),
-                    "thinking_budget": number(0, label="Budget (0 is off)"),
+                    "thinking_budget": number(0, label="Thinking cap, or 0"),
                     "max_retries": number(8, label="Attempts a trace"),
-                    "early_stop": gr.Checkbox(False, min_width=150, label="Stop early, and score only the vote"),
+                    "seed": number(0, label="Seed"),
                 }
+            early_stop = gr.Checkbox(False, label="Stop early, and score only the vote")
             wanted = gr.Textbox(label="Open a problem's traces", placeholder="Its number, then Enter", max_lines=1)
             panel.history()
         with gr.Column(elem_classes="outputs"):
             panel.output()
             drawer = view()
-    panel.starts(page, [start.click], {"data_path": file, **settings}, _prepare)
+    panel.starts(page, [start.click], {"data_path": file, "early_stop": early_stop, **settings}, _prepare)
 
     async def clicked(click: gr.EventData) -> str:
         return await _drawer(runtime, str(click.run), str(click.problem))
@@ -73,17 +74,13 @@ def build(page: gr.Blocks, runtime: Runtime) -> None:
 def draw(report: BatchReport, run: Snapshot) -> str:
     if not report.total:
         return ""
-    figures = {"Problems done": f"{report.done:,} of {report.total:,}", **report.figures}
-    if run.state == "running":
-        figures["New samples"] = f"{report.generated:,}"
-    source = escape(" at ".join(filter(None, [report.model, report.revision])))
-    intervals = ". In brackets: 95% confidence intervals." * bool(report.metrics)
-    html = f'{tiles(figures)}<p class="meta">{source}{intervals}</p>'
+    source = f" · {report.model} {report.revision or ''}" * bool(report.model)
+    html = f'<p class="meta">{report.done:,} of {report.total:,} problems{escape(source)}</p>{tiles(report.figures)}'
     if plot := accuracy_plot(report.metrics):
         html += f'<div class="card plot">{plot}</div>'
     if report.table:
         rows = [_row(line, run.id) for line in report.table]
-        html += f'<div class="problems">{table(["Traces", "Problem", "Vote", "Gold", "Correct", "Tokens"], rows)}</div>'
+        html += f'<div class="problems">{table(["Traces", "Vote", "Gold", "Correct", "Tokens", "Problem"], rows)}</div>'
     if report.done > len(report.table) > 0:
         html += f'<p class="meta">These are the first {len(report.table)}; open any other by its number.</p>'
     return html
@@ -95,11 +92,11 @@ def _row(line: Listed, run_id: str) -> list[str]:
     return [
         f'<button class="cite" data-run="{escape(run_id)}" data-problem="{line.number}"'
         f' aria-label="Traces of problem {line.number}">{line.number}</button>',
-        escape(line.problem),
         escape(line.error) or (f"{mark}{typeset(line.answer)} {share}" if line.answer else f"{mark}none"),
         typeset(line.gold) if line.gold else "",
         "" if line.correct is None else f"{line.correct}/{line.samples}",
         f"{line.tokens:,}",
+        inline(line.problem),
     ]
 
 

@@ -21,8 +21,12 @@ def typeset(answer: str) -> str:
         return f"<p>{escape(answer[:ANSWER_CHARACTERS])}…</p>"
     if any(mark in answer for mark in "\\^_") and "$" not in answer.replace("\\$", ""):
         return _rendered(f"\\({' '.join(answer.split())}\\)")
-    # The joiner keeps "- 5" or "3." from starting a list.
-    return _rendered(f"&#x2060;{answer if answer.count('$') > 1 else escape_markdown(answer)}")
+    return inline(answer if answer.count("$") > 1 else escape_markdown(answer))
+
+
+def inline(text: str) -> str:
+    """Markdown as one paragraph: a word joiner keeps "- 5", "3." or "# of ways" from starting a list or a heading."""
+    return _rendered(f"\u2060{' '.join(text.split())}").replace("\u2060", "")
 
 
 def vote_chart(votes: Mapping[str, int], samples: int) -> str:
@@ -44,10 +48,11 @@ def sample_card(number: int, sample: Sample, live: bool, correct: bool | None = 
         thinking = f'<div class="live"><div>{_tail(sample.thinking)}</div></div>'
     else:
         thinking = f'<div class="trace">{markdown(sample.thinking)}</div>'
+    folded = fold("Thinking", thinking, opened=state in ("waiting", "thinking"))
     mark = {True: '<span class="right">✓ correct</span>', False: '<span class="wrong">✗ wrong</span>', None: ""}
     return (
         f'<div class="card sample"><h3>Sample {number} <span class="badge {state}">{state}</span>{mark[correct]}</h3>'
-        f'<p class="meta">{escape(" · ".join(facts))}</p>{fold("Thinking", thinking, opened=live and not finished)}'
+        f'<p class="meta">{escape(" · ".join(facts))}</p>{folded}'
         f'<div class="response">{markdown(sample.response) if finished else _tail(sample.response)}</div></div>'
     )
 

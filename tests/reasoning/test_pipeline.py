@@ -188,6 +188,11 @@ def test_a_vote_without_a_majority_is_called_split(perform, script):
     assert result.verdict.startswith("A split vote: this answer has only 2 of 5 samples (40%)")
 
 
+def test_a_narrow_majority_is_called_split_too(perform, script):
+    script(trace(1), trace(2))
+    assert perform(REASON, problem="Which?", n=15).verdict.startswith("A split vote: this answer has only 8 of 15")
+
+
 def test_a_budget_cuts_the_thought_and_leaves_the_rest_to_the_answer(perform, model):
     model.thinks = True
     model.reply = lambda request: "42}$." if request.opening else "<think>" + "hm " * 1000

@@ -74,7 +74,7 @@ class Estimate(BaseModel):
     high: float
 
     def __str__(self) -> str:
-        return f"{self.value:.1%} ({self.low:.1%} to {self.high:.1%})"
+        return f"{self.value:.1%}\n95% CI {self.low:.1%} to {self.high:.1%}"
 
 
 class Metrics(BaseModel):
@@ -109,9 +109,12 @@ class BatchReport(Progress):
     exported: int = 0
     files: dict[str, Path] = {}
 
+    def describe(self) -> str:
+        return f"Problems: {super().describe()}. New samples: {self.generated:,}"
+
     @property
     def figures(self) -> dict[str, str]:
-        """The headline figures, as they are shown."""
+        """The headline figures, as they are shown. A second line is a detail."""
         figures = {}
         if (metrics := self.metrics) and metrics.pass_at_1:
             figures["pass@1"] = str(metrics.pass_at_1)
@@ -127,8 +130,8 @@ class BatchReport(Progress):
             figures["Retried"] = f"{self.rates['retried']:.1%}"
             if self.rates["cut_short"]:
                 figures["Cut at the budget"] = f"{self.rates['cut_short']:.1%}"
-            figures["Tokens"] = f"{self.tokens:,} ({self.tokens // self.samples:,} a sample)"
+            figures["Tokens"] = f"{self.tokens:,}\n{self.tokens // self.samples:,} a sample"
         if self.skipped:
             share = self.tokens_saved / max(self.tokens + self.tokens_saved, 1)
-            figures["Saved by stopping"] = f"{self.skipped:,} samples, about {share:.0%} of tokens"
+            figures["Saved by stopping"] = f"{self.skipped:,} samples\nabout {share:.0%} of the tokens"
         return figures

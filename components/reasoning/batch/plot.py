@@ -4,7 +4,7 @@ from math import ceil, log2
 
 from .models import Metrics
 
-WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 480, 260, 46, 464, 34, 216
+WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 400, 240, 46, 384, 34, 196
 GRID_LINES = 5
 TEAL, AMBER = "#0d9488", "#d97706"  # Both can be read on a light and on a dark page.
 
@@ -30,7 +30,7 @@ def accuracy_plot(metrics: Metrics | None) -> str:
     parts += [_text(x(k), BOTTOM + 18, str(k), "middle") for k in metrics.pass_at_k if not 0 < RIGHT - x(k) < 24]
     for name, meaning, curve, colour, dashes, start in (
         ("pass", "any is right", metrics.pass_at_k, AMBER, "5 4", LEFT),
-        ("maj", "the vote is right", metrics.maj_at_k, TEAL, "none", LEFT + 200),
+        ("maj", "the vote is right", metrics.maj_at_k, TEAL, "none", LEFT + 170),
     ):
         pen = f'fill="none" stroke="{colour}" stroke-width="2" stroke-dasharray="{dashes}"'
         points = " ".join(f"{x(k)},{y(share)}" for k, share in curve.items())

@@ -11,7 +11,7 @@ from .models import BatchParams, BatchReport, Estimate, Graded, Listed, Metrics,
 from .problems import Problem, ProblemSet
 
 LISTED = 200  # The report goes to every viewer ten times a second. The file of problems lists them all.
-LISTED_CHARACTERS = 160
+LISTED_CHARACTERS = 120
 PLACES = 6  # Sums differ in their last digits with the order in which problems end.
 
 
@@ -35,7 +35,8 @@ class Scores:
                 self._score(outcome)
         if index < LISTED:
             line = listed(index, self._problems[index], str(outcome) if isinstance(outcome, InputError) else outcome)
-            line.problem = " ".join(line.problem.split())[:LISTED_CHARACTERS]
+            words = " ".join(line.problem.split())
+            line.problem = words[:LISTED_CHARACTERS] + "…" * (len(words) > LISTED_CHARACTERS)
             insort(self._report.table, line, key=lambda line: line.number)
 
     def _count(self, samples: list[Graded]) -> None:

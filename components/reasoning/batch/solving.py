@@ -40,6 +40,7 @@ class Solver:
                 sample.completion = await tracer.fill(place, sample)
             sample.correct = await _grade(sample.answer, problem.gold)
             self.report.generated += 1
+            self.run.progress = self.report.describe()
             return sample
 
         async def draw(place: int) -> Graded:
