@@ -1,10 +1,14 @@
 """The typed view of catalog.toml."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
+
+SMALL_BELOW = 2e9  # Parameters.
+_SIZE = re.compile(r"(?<![\d.])(?:(\d+(?:\.\d+)?)b|(\d{2,3})m)(?![a-z])", re.IGNORECASE)  # "1M" is a context length.
 
 
 class Profile(BaseModel, frozen=True, extra="forbid"):
@@ -33,6 +37,12 @@ class Catalog(BaseModel, frozen=True, extra="forbid"):
     languages: dict[str, list[str]]
     profiles: dict[str, Profile]
     families: dict[str, Family]
+
+
+def is_small(name: str) -> bool:
+    """By the size in a model's name, which is all that an endpoint tells. One that names none counts as capable."""
+    sizes = [float(billions or 0) * 1e9 + float(millions or 0) * 1e6 for billions, millions in _SIZE.findall(name)]
+    return max(sizes, default=SMALL_BELOW) < SMALL_BELOW
 
 
 CATALOG = Catalog(**tomllib.loads(Path(__file__).with_name("catalog.toml").read_text("utf-8")))

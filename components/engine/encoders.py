@@ -9,17 +9,16 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from sentence_transformers import CrossEncoder, SentenceTransformer
-from transformers import pipeline
 
 from ..errors import ModelError
 from .compute import compute, free_memory
 from .plan import LoadOptions
-from .types import SAMPLE_RATE, Entailment, Segment
+from .types import Entailment
+from .whisper import Whisper
 
 Batched = Callable[[Sequence[Any]], list[Any]]
 
 PAIR_TOKENS = 512  # What the usual cross-encoders were trained on.
-SILENCE = 1e-3  # A peak of -60 dB. Given silence, Whisper makes words up.
 
 
 class LocalEncoder:
@@ -72,23 +71,8 @@ def _checker(options: LoadOptions) -> Batched:
 
 
 def _transcriber(options: LoadOptions) -> Batched:
-    whisper: Any = pipeline(
-        "automatic-speech-recognition",
-        options.folder,
-        device=options.device,
-        dtype=options.dtype,
-        trust_remote_code=options.trusted,
-    )
-
-    def hear(start: float, audio: NDArray[np.float32]) -> list[Segment]:
-        if np.abs(audio).max() < SILENCE:
-            return []
-        length = len(audio) / SAMPLE_RATE
-        heard = whisper(audio, return_timestamps=True, generate_kwargs={"num_beams": 1})
-        timed = [(*chunk["timestamp"], chunk["text"].strip()) for chunk in heard["chunks"]]
-        return [Segment(start + a, start + min(b or length, length), text) for a, b, text in timed if text]
-
-    return lambda windows: [hear(*window) for window in windows]
+    whisper = Whisper(options)
+    return lambda windows: [whisper.transcribe(*window) for window in windows]
 
 
 def _arguments(options: LoadOptions) -> dict[str, Any]:

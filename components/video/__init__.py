@@ -1,5 +1,5 @@
-"""Video memory: frames become mid-term summaries, and those become long-term blocks."""
+"""Video memory: frames and speech become mid-term summaries, and those become long-term blocks."""
 
-from .pipeline import VIDEO
+from .pipeline import RECALL, VIDEO
 
-JOBS = (VIDEO,)
+JOBS = (VIDEO, RECALL)

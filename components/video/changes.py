@@ -75,6 +75,8 @@ def _thumbnail(image: Image.Image) -> Pixels:
 
 def _difference(one: Pixels, other: Pixels) -> Mask:
     """The pixels that differ by more than exposure, noise and sway explain."""
+    if np.abs(one - other).max() <= MIN_STEP:  # So that a still hour costs little more than its decoding.
+        return np.zeros(one.shape[1:], dtype=np.bool_)
     gain = _median((other + 1) / (one + 1)).clip(1 / MAX_EXPOSURE, MAX_EXPOSURE)
     # The darker picture is brightened, as a blown highlight cannot be dimmed to what it would have been.
     one, other = one * np.maximum(gain, 1), other / np.minimum(gain, 1)

@@ -16,7 +16,6 @@ from ..errors import InputError
 
 MAX_PIXELS = 262_144
 # Self-contained formats only: FFmpeg would follow a playlist to other files and URLs, and would play a text file.
-# The audio formats are here so that a recording is told apart from a file that is no media at all.
 FORMATS = "mov,matroska,avi,gif,mpegts,mpeg,flv,asf,mxf,ogg,mp3,wav,flac,aac,aiff"
 # Seconds by which the header and the tracks of a sound file may disagree.
 SLACK = 1.0
@@ -52,14 +51,14 @@ class Video:
         self.path = path
         self.end = 0.0
         self.cut_off = False
-        with _open(path) as container:
+        with open_media(path) as container:
             self._track = _picture_track(container, path.name)
             self._start = (container.start_time or 0) / av.time_base
             self.duration = container.duration / av.time_base if container.duration else None
 
     def frames(self, interval: float = 1.0) -> Iterator[Frame]:
         """The picture on screen at each multiple of `interval`. One that the file holds for longer is repeated."""
-        with _open(self.path) as container:
+        with open_media(self.path) as container:
             stream = container.streams.video[self._track]
             pictures = self._pictures(container, stream)
             first = next(pictures, None)
@@ -102,7 +101,13 @@ class Video:
         self.cut_off = ends_damaged or self.end + max(self._start, 0) < (self.duration or 0) - SLACK
 
 
-def _open(path: Path) -> InputContainer:
+def tracks(path: Path) -> set[str]:
+    """Which of "video" and "audio" the file holds. Cover art is no video."""
+    with open_media(path) as container:
+        return {stream.type for stream in container.streams if not stream.disposition & Disposition.attached_pic}
+
+
+def open_media(path: Path) -> InputContainer:
     if not path.is_file():
         raise InputError(f"There is no file at {path}; check the path.")
     try:
@@ -112,7 +117,8 @@ def _open(path: Path) -> InputContainer:
         raise InputError(f"{path.name} may not be read; check its permissions.") from error
     except av.FFmpegError as error:
         raise InputError(
-            f"{path.name} is not a video, or lacks its index; give a complete MP4, MOV, MKV, WebM, AVI or GIF file."
+            f"{path.name} is not a video, or lacks its index; give a complete MP4, MOV, MKV, WebM, AVI or GIF file, "
+            "or a sound recording."
         ) from error
 
 

@@ -1,93 +1,118 @@
-"""Watch, remember, sum up, answer."""
+"""Watch, remember, sum up, answer. Later questions are runs of their own, on the saved memory."""
 
 import asyncio
-import bisect
-from functools import partial
-from itertools import pairwise
+from collections.abc import AsyncIterator
+from contextlib import closing
 
+from ..errors import InputError
 from ..runs import Job, Run, gather
-from . import questions, tiers
-from .chunks import Chunk, read_chunks
-from .frames import Video
-from .models import Answer, Entry, Memory, VideoParams, clock
-from .sight import Sight, look
-from .subtitles import read_subtitles
+from . import tiers
+from .archive import Archive
+from .chunks import Chunk, Limits, chunks
+from .keeper import Keeper
+from .live import Camera
+from .models import GAP, Memory, Recall, RecallParams, VideoParams, clock, frame_file
+from .outline import outline
+from .questions import Questioner
+from .recording import Recording
+from .sight import SENTENCE, sees_sequences
+
+IMAGE_TOKENS = 400  # A frame at the pixel cap, in patches of 28 by 28, with its time and its description.
 
 
 async def remember(run: Run, params: VideoParams, memory: Memory) -> None:
-    video = await asyncio.to_thread(Video, params.file)
-    if params.subtitles:
-        memory.transcript = await asyncio.to_thread(read_subtitles, params.subtitles)
-    await run.require("vision", "chat")
-    # All the looking comes before all the writing, so that two models that do not fit together swap only once.
-    chunks = await _watch(run, video, params, memory)
+    memory.run, archive = run.id, Archive(run.folder)
+    keeper = await (_watch_file if params.file else _watch_camera)(run, params, memory, archive)
+    if keeper.sight.error and all(frame.text == GAP for frame in memory.timeline):
+        raise keeper.sight.error
 
-    run.progress = "Writing mid-term summaries"
-    await gather(_summarize(run, chunk, memory) for chunk in chunks)
-    run.progress = "Compressing into long-term blocks"
-    memory.long_term = await tiers.long_term(run, memory.mid_term)
-    run.progress = "Writing the summary"
-    memory.summary = await tiers.summarize(run, memory.long_term, partial(setattr, memory, "summary"))
-
-    run.progress = "Answering"
-    memory.answers = [Answer(question=question) for question in params.ask]
-    memory.answers = await gather(
-        run.step(f"answer {index}", Answer, partial(questions.answer, run, memory, reply))
-        for index, reply in enumerate(memory.answers)
-    )
+    run.report("Writing the summary and the chapters")
+    await gather([keeper.conclude(), outline(run, archive, memory)])
+    await Questioner(run, archive, params.history).answer_all(params.ask, memory.answers)
+    await archive.fill(memory)
 
 
-async def _watch(run: Run, video: Video, params: VideoParams, memory: Memory) -> list[Chunk]:
-    """Fill in the timeline and the alerts."""
-    memory.duration = video.duration or 0.0
-    reader = read_chunks(video, run.profile.chunk_seconds, run.folder)
-    chunks, holds = list[Chunk](), dict[float, list[str]]()
-
-    async def describe(entry: Entry) -> None:
-        work = partial(look, run, entry.start, params.watch, partial(setattr, entry, "text"))
-        sight = await run.step(f"frame {entry.start}", Sight, work)
-        entry.text, holds[entry.start] = sight.text, sight.holds
-        memory.frames_seen += 1
-
-    while chunk := await asyncio.to_thread(next, reader, None):
-        chunks.append(chunk)
-        memory.frames_sampled += chunk.sampled
-        run.progress = f"Watching {clock(chunk.start)} to {clock(chunk.end)}"
-        await gather(map(describe, _extend(memory.timeline, chunk)))
-        for entry in memory.timeline[-len(chunk.key_times) - 1 :]:  # The one before them has grown too.
-            questions.note_episodes(memory.alerts, entry, holds[entry.start])
-    memory.duration = video.end
-    if video.cut_off:
-        run.notify(f"{params.file.name} is cut off: it could be read up to {clock(video.end)}.")
-    return chunks
+async def recall(run: Run, params: RecallParams, result: Recall) -> None:
+    video, *_ = await run.thread(params.after)
+    if video.kind != VIDEO.kind:
+        raise InputError(f"Run {params.after} holds no video's memory; `studiolo runs` lists those that do.")
+    if video.state != "done" and not video.params.get("live"):
+        run.notify("The video has not been watched to its end; this covers what has been seen so far.")
+    result.run = video.id
+    questioner = Questioner(run, Archive(run.folder.with_name(video.id)), params.history)
+    for condition in params.watch:
+        alerts = await questioner.episodes(condition)
+        result.alerts += [alert.model_copy(update={"condition": condition}) for alert in alerts]
+        result.episodes[condition] = len(alerts)
+    await questioner.answer_all(params.ask, result.answers)
 
 
-def _extend(timeline: list[Entry], chunk: Chunk) -> list[Entry]:
-    """Add an entry for each key frame, which stands for the time until the next one. Returns the new entries."""
-    times = [*chunk.key_times, chunk.end]
-    if timeline:
-        timeline[-1].end = times[0]
-    entries = [Entry(start=start, end=end, text="") for start, end in pairwise(times)]
-    timeline += entries
-    return entries
+async def _watch_file(run: Run, params: VideoParams, memory: Memory, archive: Archive) -> Keeper:
+    assert params.file
+    recording = await asyncio.to_thread(Recording, run, memory, params.file, params.subtitles)
+    keeper, limits = await _prepare(run, params, memory, archive, recording.has_pictures)
+
+    async def seen() -> AsyncIterator[Chunk]:
+        async for chunk in chunks(recording.events(), limits):
+            run.report(
+                f"Watching {clock(chunk.start)} to {clock(chunk.end)}"
+                + f" of {clock(memory.duration)}" * bool(memory.duration)
+            )
+            for frame in chunk.thinned:
+                await asyncio.to_thread(frame_file(run.folder, frame.start).unlink)
+            await keeper.see(chunk.notes, chunk.end)
+            yield chunk
+        run.report("Summing up the last chunks")
+
+    # A block's worth at a time: batched, they cost little more than one, and models that share memory swap seldom.
+    await _digest(keeper, seen(), tiers.BLOCK_SIZE)
+    return keeper
 
 
-async def _summarize(run: Run, chunk: Chunk, memory: Memory) -> None:
-    seen = [entry for entry in _during(memory.timeline, chunk, earlier=1) if entry.end > chunk.start]
-    said = [
-        entry.model_copy(update={"text": f'Someone says: "{entry.text}"'})
-        for entry in _during(memory.transcript, chunk)
-    ]
-    summary = await tiers.summarize_chunk(run, chunk.start, chunk.end, sorted(seen + said, key=lambda e: e.start))
-    bisect.insort(memory.mid_term, summary, key=lambda entry: entry.start)
+async def _watch_camera(run: Run, params: VideoParams, memory: Memory, archive: Archive) -> Keeper:
+    with closing(Camera(run, memory, params.watch)) as camera:
+        earlier = Memory(**(await run.thread(run.id))[-1].result)
+        keeper, limits = await _prepare(run, params, memory, archive, has_pictures=True)
+        await _digest(keeper, chunks(camera.events(keeper, archive, earlier), limits), 1)
+    return keeper
 
 
-def _during(entries: list[Entry], chunk: Chunk, earlier: int = 0) -> list[Entry]:
-    """Those that start in the chunk, and that many before them."""
-    first, last = (
-        bisect.bisect_left(entries, time, key=lambda entry: entry.start) for time in (chunk.start, chunk.end)
-    )
-    return entries[max(first - earlier, 0) : last]
+async def _prepare(
+    run: Run, params: VideoParams, memory: Memory, archive: Archive, has_pictures: bool
+) -> tuple[Keeper, Limits]:
+    role = "vision" if has_pictures else "chat"
+    await run.require(role, "chat")
+    await archive.create()
+    model = await run.engine.describe(role)
+    together = has_pictures and sees_sequences(model)
+    keeper = Keeper(run, memory, archive, has_pictures, together)
+    await keeper.watch_for(params.watch)
+    seconds, key_frames = run.profile.chunk_seconds, 0 if params.live else params.key_frames
+    if together:
+        return keeper, Limits(seconds, model.context // 2, IMAGE_TOKENS, model.max_images, key_frames)
+    return keeper, Limits(seconds, min(tiers.SMALL_READS, model.context // 2), SENTENCE.max_tokens, 0, key_frames)
+
+
+async def _digest(keeper: Keeper, seen: AsyncIterator[Chunk], at_a_time: int) -> None:
+    """Sum chunks up while the next ones are seen. Seeing waits once it is two batches ahead."""
+    batches = asyncio.Queue[list[Chunk] | None](maxsize=1)
+
+    async def collect() -> None:
+        batch = []
+        async for chunk in seen:
+            batch.append(chunk)
+            if len(batch) == at_a_time:
+                await batches.put(batch)
+                batch = []
+        await batches.put(batch)
+        await batches.put(None)
+
+    async def digest() -> None:
+        while (batch := await batches.get()) is not None:
+            await keeper.digest(batch)
+
+    await gather([collect(), digest()])
 
 
 VIDEO = Job("video", VideoParams, Memory, remember)
+RECALL = Job("video-ask", RecallParams, Recall, recall)

@@ -1,54 +1,168 @@
-"""Questions and standing conditions, answered from the memory. Every time comes from an entry, none from a model."""
+"""Questions, answered from the memory or from a second look. Every time comes from a note, none from a model."""
 
-import asyncio
 import re
 from collections.abc import Sequence
+from functools import partial
 
-from ..engine import Message, Request, Sampling
+from ..engine import Priority
+from ..engine.catalog import is_small
 from ..evidence import keywords
 from ..evidence.prose import write
-from ..runs import Run
-from . import prompts
-from .models import Alert, Answer, Entry, Memory, clock
-from .sight import ask_frame
-from .tiers import fit
+from ..runs import Run, gather
+from . import prompts, recall
+from .archive import Archive
+from .live import INBOXES
+from .models import Alert, Answer, Note, clock
+from .question_prompt import memory_prefix, question_request
+from .sight import Sight
+from .watch import Watch, tally
+from .wording import MOMENT, Query, Subject, read_condition, read_question
 
-MOMENTS = 3
-ANSWER = Sampling(max_tokens=96)
-
-
-async def answer(run: Run, memory: Memory, reply: Answer) -> Answer:
-    moments = await asyncio.to_thread(_moments, reply.question, [*memory.timeline, *memory.transcript])
-    reply.times = [entry.start for entry in moments]
-    if moments and re.match(r"(?:when|at what time)\b", reply.question, re.IGNORECASE):
-        reply.answer = f"At {clock(moments[0].start)}: {moments[0].text}"
-        return reply
-    # A one-sentence description leaves out most of a frame, so the likeliest one is looked at again.
-    if frame := next((entry for entry in moments if entry in memory.timeline), None):
-        moments.append(frame.model_copy(update={"text": await ask_frame(run, frame.start, reply.question)}))
-    prompt = prompts.QUESTION.format(
-        memory="\n".join(entry.line for entry in await fit(run, memory.long_term, share=0.5)),
-        moments="\n".join(entry.line for entry in await fit(run, moments, share=0.3)) or "(none found)",
-        question=reply.question,
-    )
-    request = Request([Message("user", prompt)], ANSWER)
-    reply.answer = await write(run.engine, request, lambda text: setattr(reply, "answer", text), sentences=2)
-    return reply
+LISTED = 12  # Times in an answer.
+GROUNDED = 0.7  # The share of a small model's words that must be in the notes.
+QUOTED = 300  # Characters.
+_TIMES = re.compile(
+    r"(?:\b(?:[Aa]t|[Aa]round|[Ff]rom|[Bb]etween) )?[\[(]?(\d+(?::\d\d)+)(?: ?(?:-|–|to|and) ?\d+(?::\d\d)+)?[\])]?"
+)
 
 
-def note_episodes(alerts: list[Alert], entry: Entry, holding: Sequence[str]) -> None:
-    """One alert for each unbroken stretch of frames in which a condition holds. Entries come in order."""
-    for condition in holding:
-        last = next((alert for alert in reversed(alerts) if alert.condition == condition), None)
-        if last and last.end >= entry.start:
-            last.end = entry.end
+class Questioner:
+    """Asks one memory, whose run may still be going."""
+
+    def __init__(self, run: Run, archive: Archive, with_history: bool) -> None:
+        self._run, self._archive, self._with_history = run, archive, with_history
+        self._sight = Sight(run, archive.folder.name, Priority.INTERACTIVE)
+        self._inbox = INBOXES.get(archive.folder.name)
+
+    async def answer_all(self, questions: Sequence[str], answers: list[Answer]) -> None:
+        """In turn, since a question may refer to the one before."""
+        for place, question in enumerate(questions):
+            self._run.report("Answering")
+            answers.append(reply := Answer(question=question))
+            answers[-1] = await self._run.step(f"answer {place}", Answer, partial(self._answer, reply))
+            await self._archive.add_answer(self._run.id, place, answers[-1])
+
+    async def episodes(self, condition: str) -> list[Alert]:
+        """Of a condition that was watched for already, or else from going through all that was kept."""
+        if (known := await self._watched(read_condition(condition))) is not None:
+            return known
+        sight = Sight(self._run, self._archive.folder.name)
+        frames, speech = await self._archive.notes("frame"), await self._archive.notes("speech")
+        watch, batch = Watch(self._run, sight, condition, bool(frames)), self._run.profile.slots // 2
+        found = {alert.start: alert for alert in await watch.check(speech)}
+        for done in range(0, len(frames), batch):
+            self._run.report(f"Looking for “{condition}”: {done} of {len(frames)} key frames")
+            found |= {alert.start: alert for alert in await watch.check(frames[done : done + batch])}
+        if not self._inbox:  # A camera's count would soon be out of date.
+            await self._archive.save(alerts=list(found.values()), watched=[condition])
+        return list(found.values())
+
+    async def _answer(self, reply: Answer) -> Answer:
+        query = read_question(reply.question)
+        if query.kind == "watch" and self._inbox:
+            self._inbox.watch_for(query.condition)
+            reply.answer = f"From now on there is an alert for “{query.condition}”."
+        elif query.kind in ("watch", "count"):
+            alerts = await self.episodes(query.condition)
+            reply.answer, reply.times = tally(alerts, LISTED) if alerts else "", [alert.start for alert in alerts]
+        elif query.kind == "when":
+            await self._when(reply, query)
         else:
-            alerts.append(Alert(condition=condition, start=entry.start, end=entry.end))
+            await self._open(reply, query)
+        reply.answer = reply.answer or "That was not seen or heard in the video."
+        return reply
+
+    async def _when(self, reply: Answer, query: Query) -> None:
+        subject = read_condition(query.condition)
+        watched = [
+            await recall.during(self._archive, a.start, a.start + 0.001) for a in await self._watched(subject) or []
+        ]
+        notes = [found[-1] for found in watched if found] or await recall.naming(self._archive, subject)
+        if not notes:
+            relevant = await recall.relevant(self._run, self._archive, reply.question, query.words)
+            notes = [note for note in relevant[:1] if note.kind == "speech"]
+        if not notes and not subject.spoken:
+            notes = sorted(await self._look_again(subject), key=lambda note: note.start)
+        firsts = [note for note, last in zip(notes, [None, *notes], strict=False) if not last or note.start > last.end]
+        if firsts := firsts[::-1] if re.search(r"(?i)\blast\b", query.condition) else firsts:
+            reply.times = [note.start for note in firsts[:LISTED]]
+            also = f" Also at {', '.join(map(clock, reply.times[1:]))}." * (len(firsts) > 1)
+            reply.answer = _cited(await recall.in_full(self._archive, firsts[0])) + also
+
+    async def _open(self, reply: Answer, query: Query) -> None:
+        history = await self._archive.answers() if self._with_history else []
+        moments = await self._moments(reply.question, query, history)
+        if moments and await self._write(reply, query, moments, history):
+            return
+        if query.words and (frames := await self._look_again(Subject(query.condition))):
+            await self._write(reply, query, frames[:1], history)
+
+    async def _moments(self, question: str, query: Query, history: Sequence[Answer]) -> list[Note]:
+        found = await recall.relevant(self._run, self._archive, question, query.words) if query.words else []
+        # In "Who left at 10:30?" the time may be one that was said, and not one in the video.
+        if query.stretch and (named := await recall.during(self._archive, *query.stretch)):
+            return [note for note in found if note in named] or named
+        if not found and query.refers_back and history and (times := history[-1].times):
+            return await recall.during(self._archive, times[0], times[0] + MOMENT / 3)
+        return found if query.words else await memory_prefix(self._archive)
+
+    async def _write(self, reply: Answer, query: Query, moments: list[Note], history: Sequence[Answer]) -> bool:
+        """False if the moments do not hold the answer."""
+        model = await self._run.engine.describe("chat")
+        small = is_small(model.name)
+        moments = [
+            await recall.in_full(self._archive, note) for note in moments[: 1 if small and query.words else None]
+        ]
+        if moments[0].kind == "frame":  # A sentence leaves out most of a frame.
+            moments.insert(
+                0, moments[0].model_copy(update={"text": await self._sight.ask(moments[0].start, reply.question)})
+            )
+        request = await question_request(model, self._archive, reply.question, query.words, moments, history)
+        text = await write(self._run.engine, request, partial(setattr, reply, "answer"), 1 if small else 3)
+        text, reply.answer = _without_times(text, moments), ""
+        new = [word for word in keywords.terms(text) if word not in keywords.terms(reply.question)]
+        held = keywords.held(new, [note.text for note in moments])
+        if small and len(set().union(*held)) < max(1, GROUNDED * len(new)):
+            reply.answer, reply.times = _cited(moments[0]), [moments[0].start]
+        elif text and not text.lower().startswith(prompts.NOT_SEEN.lower()):
+            sources = _sources(moments, held)
+            reply.times = list(dict.fromkeys(note.start for note in sources))
+            said = sources[0].kind == "speech"
+            reply.answer = f"{text} ({_cited(sources[0]) if said else 'At ' + ', '.join(map(clock, reply.times))})"
+        return bool(reply.answer)
+
+    async def _look_again(self, subject: Subject) -> list[Note]:
+        """The stored frames that show the subject, among as many as are quickly looked at. The likeliest first."""
+        self._run.report("Looking at the key frames again")
+        frames = await recall.likeliest_frames(self._archive, subject.words, self._run.profile.slots * 3 // 4)
+        verdicts = await gather(self._sight.shows(frame.start, subject.phrase) for frame in frames)
+        return [frame for frame, shown in zip(frames, verdicts, strict=True) if shown]
+
+    async def _watched(self, subject: Subject) -> list[Alert] | None:
+        for condition, alerts in (await self._archive.alerts()).items():
+            if ((known := read_condition(condition)).words, known.spoken) == (subject.words, subject.spoken):
+                return alerts
+        return None
 
 
-def _moments(question: str, entries: Sequence[Entry]) -> list[Entry]:
-    """The entries that share the most words with the question, in their order."""
-    words = set(keywords.terms(question))
-    ranked = [entries[index] for index in keywords.rank(question, [entry.text for entry in entries])[:MOMENTS]]
-    shared = [len(words & set(keywords.terms(entry.text))) for entry in ranked]
-    return sorted((e for e, count in zip(ranked, shared, strict=True) if count >= shared[0]), key=lambda e: e.start)
+def _cited(note: Note) -> str:
+    text = note.content if len(note.content) <= QUOTED or note.kind != "speech" else f"{note.content[:QUOTED]}…"
+    return f"At {clock(note.start)}: {f'“{text}”' if note.kind == 'speech' else text}"
+
+
+def _sources(moments: Sequence[Note], held: Sequence[set[str]]) -> list[Note]:
+    """The moment that holds most of an answer's words, then any that adds two more."""
+    sources, covered = list[Note](), set[str]()
+    for note, words in sorted(zip(moments, held, strict=True), key=lambda pair: -len(pair[1])):
+        if not sources or len(words - covered) >= 2:
+            sources.append(note)
+            covered |= words
+    return sources[:LISTED]
+
+
+def _without_times(text: str, moments: Sequence[Note]) -> str:
+    """A time stays only if it was itself seen or said."""
+    known = " ".join(note.text for note in moments)
+    text = _TIMES.sub(lambda time: time[0] if time[1] in known else "", text)
+    text = re.sub(r"\s+(?=[,.]|\s)", "", text).lstrip(",: ")
+    return text[:1].upper() + text[1:]

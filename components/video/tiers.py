@@ -1,66 +1,96 @@
-"""Compressing entries into fewer: a chunk into a mid-term summary, those into long-term blocks, all into one."""
+"""Compressing notes into fewer: a chunk into a mid-term summary, those into long-term blocks, all into one."""
 
+import hashlib
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 
-from ..engine import Message, Priority, Request, Sampling
+from ..engine import Message, ModelInfo, Priority, Request, Sampling
+from ..engine.catalog import is_small
+from ..errors import ModelError
 from ..evidence.prose import write
-from ..runs import Run, gather
+from ..runs import Run
 from . import prompts
-from .models import Entry
+from .attempts import persist
+from .budget import fit, room, spread
+from .models import GAP, STILL, Entry
 
+# JoyVL's sizes and sampling.
 BLOCK_SIZE = 5  # Summaries in a long-term block.
-MAX_BLOCKS = 15  # Beyond this the blocks are compressed again, so that they always fit one prompt.
+MAX_BLOCKS = 15
+TIER_TOKENS = 4000
+MID_TERM = Sampling(temperature=0.8, top_p=0.9, top_k=40, repetition_penalty=1.1, presence_penalty=1.0)
+LONG_TERM = Sampling(temperature=0.3, top_p=0.7, top_k=30, repetition_penalty=1.1, presence_penalty=0.5)
+
+MERGED = 3  # Blocks that are compressed into one when there are too many.
+SMALL_READS, SMALL_WRITES = 1024, 128  # Tokens. Beyond these a small model loses the thread.
 CONNECTIVES = 32  # Tokens.
-PROMPT_TOKENS = 512  # The instruction and the chat template.
+GAP_NOTES, GAP_NOTE_LENGTH = 6, 160  # What a gap keeps of its notes, so that the tiers above still have something.
+
+Show = Callable[[str], None]
 
 
-async def summarize_chunk(run: Run, start: float, end: float, notes: Sequence[Entry]) -> Entry:
-    return await _compress(run, f"chunk {start}", prompts.MID_TERM, start, end, notes)
+def reply_tokens(model: ModelInfo) -> int:
+    return min(SMALL_WRITES if is_small(model.name) else TIER_TOKENS, model.context // 4)
 
 
-async def long_term(run: Run, summaries: Sequence[Entry], level: int = 0) -> list[Entry]:
-    """Blocks that together span the whole video. Nothing is dropped."""
-    groups = [summaries[index : index + BLOCK_SIZE] for index in range(0, len(summaries), BLOCK_SIZE)]
-    blocks = await gather(
-        _compress(run, f"block {level} {group[0].start}", prompts.LONG_TERM, group[0].start, group[-1].end, group)
-        for group in groups
+async def summarize_chunk(run: Run, notes: Sequence[Entry], show: Show) -> str:
+    return await _compress(run, prompts.MID_TERM, MID_TERM, notes, show)
+
+
+async def summarize_block(run: Run, summaries: Sequence[Entry], show: Show) -> str:
+    return await _compress(run, prompts.LONG_TERM, LONG_TERM, summaries, show)
+
+
+async def summarize_all(run: Run, blocks: Sequence[Entry], show: Show) -> str:
+    return await _compress(run, prompts.SUMMARY, LONG_TERM, blocks, show)
+
+
+def next_to_merge(blocks: Sequence[Entry]) -> slice:
+    """The neighbours that span least for their age, so that detail fades with time and none is compressed often."""
+    now = blocks[-1].end
+    first = min(
+        range(max(1, len(blocks) - MERGED + 1)),
+        key=lambda at: (blocks[at : at + MERGED][-1].end - blocks[at].start) / (now - blocks[at].start),
     )
-    return blocks if len(blocks) <= MAX_BLOCKS else await long_term(run, blocks, level + 1)
+    return slice(first, first + MERGED)
 
 
-async def summarize(run: Run, blocks: Sequence[Entry], show: Callable[[str], None]) -> str:
-    return (await _compress(run, "summary", prompts.SUMMARY, 0, blocks[-1].end, blocks, show)).text
+def gap(notes: Sequence[Entry]) -> str:
+    kept = spread([note.content[:GAP_NOTE_LENGTH] for note in notes if note.content], GAP_NOTES)
+    return " ".join([GAP, *kept])
 
 
-async def fit(run: Run, notes: Sequence[Entry], share: float = 1.0) -> list[Entry]:
-    """Shorten the notes equally, if need be, to fit that share of a prompt."""
+def step_key(request: Request) -> str:
+    """By the prompt, so that a resumed run writes again whatever rests on a gap that it has filled."""
+    return hashlib.sha256(repr(request.prompt).encode()).hexdigest()
+
+
+async def _compress(run: Run, template: str, sampling: Sampling, notes: Sequence[Entry], show: Show) -> str:
+    contents = [note.content for note in notes if note.content]
+    texts = [text for text, before in zip(contents, ["", *contents], strict=False) if text != before]
+    if len(texts) < 2:
+        return texts[0] if texts else GAP if any(note.text == GAP for note in notes) else STILL
     model = await run.engine.describe("chat")
-    room = int((model.context - run.profile.answer_tokens - PROMPT_TOKENS) * share)
-    if sum(model.count_tokens(note.line) for note in notes) <= room:
-        return list(notes)
-    each = room // len(notes) - model.count_tokens(Entry(start=notes[-1].start, end=notes[-1].end, text="\n").line)
-    return [note.model_copy(update={"text": model.clip(note.text, each)}) for note in notes]
+    request = _retelling(model, texts) if is_small(model.name) else _request(model, template, sampling, texts)
+    try:
+        return await run.step(step_key(request), str, partial(persist, partial(write, run.engine, request, show)))
+    except ModelError:
+        return gap(notes)
 
 
-async def _compress(
-    run: Run,
-    key: str,
-    template: str,
-    start: float,
-    end: float,
-    notes: Sequence[Entry],
-    show: Callable[[str], None] | None = None,
-) -> Entry:
-    async def work() -> str:
-        # Times come from code. Shown them, a model copies them wrongly or invents its own.
-        texts = [note.text.removeprefix(prompts.OPENING).strip() for note in await fit(run, notes)]
-        prompt = template.format(notes="First: " + " Then: ".join(texts))
-        # A summary that is longer than its notes has made something up.
-        length = (await run.engine.describe("chat")).count_tokens(" ".join(texts))
-        # Greedy and without penalties: sampled, a small model swaps the colours and objects that it must repeat.
-        limited = Sampling(max_tokens=min(run.profile.answer_tokens, length + CONNECTIVES))
-        request = Request([Message("user", prompt)], limited, opening=prompts.OPENING, priority=Priority.BULK)
-        return await write(run.engine, request, show) or " ".join(texts)
+def _request(model: ModelInfo, template: str, sampling: Sampling, texts: list[str]) -> Request:
+    """The notes carry no times: shown them, a model copies them wrongly or invents its own."""
+    lines = fit(model, [f"- {text}" for text in texts], room(model, template, reply_tokens(model)))
+    prompt = [Message("user", template.format(notes="\n".join(lines)))]
+    return Request(prompt, replace(sampling, max_tokens=reply_tokens(model)), priority=Priority.BULK)
 
-    distinct = {note.text for note in notes}
-    return Entry(start=start, end=end, text=notes[0].text if len(distinct) == 1 else await run.step(key, str, work))
+
+def _retelling(model: ModelInfo, texts: list[str]) -> Request:
+    """Greedy and without penalties: otherwise a small model swaps the colours and objects that it must repeat."""
+    tokens = min(SMALL_READS, room(model, prompts.RETELL, reply_tokens(model)))
+    texts = fit(model, [text.removeprefix(prompts.OPENING).strip() for text in texts], tokens)
+    prompt = [Message("user", prompts.RETELL.format(notes="First: " + " Then: ".join(texts)))]
+    # A summary that is longer than its notes has made something up.
+    sampling = Sampling(max_tokens=min(reply_tokens(model), model.count_tokens(" ".join(texts)) + CONNECTIVES))
+    return Request(prompt, sampling, opening=prompts.OPENING, priority=Priority.BULK)

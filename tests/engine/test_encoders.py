@@ -6,7 +6,8 @@ import pytest
 from scipy.io import wavfile
 from scipy.signal import resample_poly
 
-from components.engine.types import SAMPLE_RATE
+from components.engine.types import SAMPLE_RATE, Segment
+from components.engine.whisper import read_segments
 from components.errors import ModelError
 from tests.support import require
 
@@ -58,3 +59,16 @@ async def test_speech_is_timed_past_the_first_window(engine, tmp_path):
     assert "window" in second.text
     assert 0 <= first.start < first.end <= 10
     assert 60 <= second.start < second.end <= 70
+
+
+async def test_music_and_noise_add_no_words(engine):
+    time = np.arange(20 * SAMPLE_RATE) / SAMPLE_RATE
+    melody = np.sin(2 * np.pi * time * 220 * 2 ** (time // 0.5 * 5 % 12 / 12)) * np.exp(-3 * (time % 0.5))
+    chord = sum(np.sin(2 * np.pi * time * pitch) for pitch in (261, 329, 392)) * (0.6 + 0.4 * np.sin(4 * np.pi * time))
+    for sound in (melody, chord, np.random.default_rng(0).standard_normal(len(time))):
+        assert await engine.transcribe((sound / 5).astype(np.float32)) == []
+
+
+def test_sound_effects_and_an_unfinished_segment_are_no_speech():
+    text = "<|0.00|> [Music]<|2.00|><|2.00|> (laughs) Hello. ♪ la la ♪<|9.00|><|9.00|> ...<|9.50|><|9.50|> And th"
+    assert read_segments(text, length=10) == [Segment(2, 9, "Hello.")]

@@ -4,6 +4,7 @@ from fractions import Fraction
 
 import av
 import numpy as np
+import pysubs2
 from PIL import Image, ImageDraw
 
 COLOURS = {"red": (255, 0, 0), "green": (0, 255, 0), "blue": (0, 0, 255), "yellow": (255, 255, 0)}
@@ -24,8 +25,28 @@ def each_for_a_second(images, start=0):
     return [(start + index / RATE, images[index // RATE]) for index in range(len(images) * RATE)]
 
 
-def write_clip(path, pictures, codec="libx264", *, sound=0, options=None, prepare=None):
-    """Encodes (time, image) pairs beside `sound` seconds of silence. `prepare` may adjust the video stream first."""
+def scenes(path, *colours, **options):
+    """A clip of plain colours, each for the given number of seconds."""
+    pictures = [plain(colour) for colour, seconds in colours for _ in range(seconds)]
+    return write_clip(path, each_for_a_second(pictures), **options)
+
+
+def write_subtitles(path, *cues):
+    """Each cue is a start and a text, and lasts two seconds."""
+    file = pysubs2.SSAFile()
+    file.extend(pysubs2.SSAEvent(start=start * 1000, end=start * 1000 + 2000, text=text) for start, text in cues)
+    file.save(str(path))
+    return path
+
+
+def write_sound(path, seconds, beeps=(), codec="aac"):
+    with av.open(str(path), "w") as container:
+        add_sound(container, seconds, codec, beeps)
+    return path
+
+
+def write_clip(path, pictures, codec="libx264", *, sound=0, beeps=(), options=None, prepare=None):
+    """Encodes (time, image) pairs beside `sound` seconds of audio. `prepare` may adjust the video stream first."""
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream(codec, rate=RATE)
         stream.width, stream.height = pictures[0][1].size
@@ -35,7 +56,7 @@ def write_clip(path, pictures, codec="libx264", *, sound=0, options=None, prepar
         if prepare:
             prepare(stream)
         if sound:
-            add_silence(container, sound)
+            add_sound(container, sound, beeps=beeps)
         for time, image in pictures:
             frame = av.VideoFrame.from_image(image)
             frame.pts, frame.time_base = round(time * RATE), Fraction(1, RATE)
@@ -44,9 +65,13 @@ def write_clip(path, pictures, codec="libx264", *, sound=0, options=None, prepar
     return path
 
 
-def add_silence(container, seconds, codec="aac"):
+def add_sound(container, seconds, codec="aac", beeps=()):
+    """Silence, but for a second's beep at each of those times."""
+    samples = np.zeros((1, seconds * SAMPLE_RATE), np.float32)
+    for start in beeps:
+        samples[0, round(start * SAMPLE_RATE) :][:SAMPLE_RATE] = np.sin(np.arange(SAMPLE_RATE) / 3) / 2
     stream = container.add_stream(codec, rate=SAMPLE_RATE, layout="mono")
-    frame = av.AudioFrame.from_ndarray(np.zeros((1, seconds * SAMPLE_RATE), np.float32), "fltp", "mono")
+    frame = av.AudioFrame.from_ndarray(samples, "fltp", "mono")
     frame.sample_rate, frame.pts = SAMPLE_RATE, 0
     container.mux(stream.encode(frame) + stream.encode())
 

@@ -9,7 +9,7 @@ import pytest
 from components.errors import InputError
 from components.video.frames import MAX_PIXELS, Video
 
-from .clips import COLOURS, add_silence, colour_of, each_for_a_second, noisy, plain, write_clip
+from .clips import COLOURS, add_sound, colour_of, each_for_a_second, noisy, plain, write_clip
 
 NAMES = list(COLOURS)
 FOUR_SECONDS = list(enumerate(NAMES))
@@ -205,7 +205,7 @@ def test_a_file_that_is_no_video_is_refused(tmp_path, name, text):
 def test_sound_with_cover_art_has_no_picture_track(tmp_path):
     with av.open(str(tmp_path / "talk.mp3"), "w") as container:
         cover = container.add_stream("png", width=96, height=64, pix_fmt="rgb24")
-        add_silence(container, 1, "mp3")
+        add_sound(container, 1, "mp3")
         container.mux(cover.encode(av.VideoFrame.from_image(plain("red"))) + cover.encode())
     with pytest.raises(InputError, match="no picture track"):
         Video(tmp_path / "talk.mp3")

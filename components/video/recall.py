@@ -1,0 +1,93 @@
+"""Finding the notes that a question is about."""
+
+import math
+from collections.abc import Sequence
+
+from ..evidence import keywords
+from ..evidence.language import can_read
+from ..runs import Run
+from .archive import Archive
+from .models import Note
+from .wording import Subject
+
+# Reranked for a question, at about 10 ms each on two cores. A short video's notes are all read, whatever their words.
+CANDIDATES, READ_WHOLE = 16, 96
+RELEVANT = 0.02  # The reranker's score.
+NEAR_BEST = 0.25  # Of the best score.
+MOMENTS = 4
+RUN_ON, MAX_PAUSE = 2, 2.0  # Lines on either side, and seconds between them, that may complete a spoken sentence.
+_ENDINGS = (".", "!", "?", '"', "”", "。", "！", "？")
+
+
+async def relevant(run: Run, archive: Archive, question: str, words: Sequence[str]) -> list[Note]:
+    """Best first. A summary counts only where no frame and no speech does, since its time is less exact."""
+    notes = await _candidates(archive, words)
+    texts = [note.content for note in notes]
+    shares = [len(held) / max(len(words), 1) for held in keywords.held(words, texts)]
+    if notes and await can_read(run.engine, "rerank", question, " ".join(texts)):
+        scores = await run.engine.rerank(question, texts)
+        scores = [max(score, RELEVANT * (share == 1)) for score, share in zip(scores, shares, strict=True)]
+    else:
+        scores = [share**2 * (share >= 1 / 3) for share in shares]
+    ranked = sorted(zip(scores, notes, strict=True), key=lambda pair: -pair[0])
+    found = [(score, note) for score, note in ranked if score >= RELEVANT]
+    found = [(score, note) for score, note in found if note.kind != "summary"] or found
+    return [note for score, note in found[:MOMENTS] if score >= NEAR_BEST * found[0][0]]
+
+
+async def naming(archive: Archive, subject: Subject) -> list[Note]:
+    """Every frame and sentence that names the subject, in order. In a description its words must stand together."""
+    others = len(subject.phrase.split()) - len(subject.words)
+    frames = [] if subject.spoken else await archive.naming("frame", subject.wordings, max(others, 1))
+    said = await archive.naming("speech", [subject.words], apart=100)
+    return sorted([*(note for note in frames if not subject.denied_in(note.text)), *said], key=lambda note: note.start)
+
+
+async def during(archive: Archive, start: float, end: float) -> list[Note]:
+    """Some of what was seen and said in a stretch, or last of all."""
+    if start == math.inf:
+        return [*await archive.latest("frame", 1), *await archive.latest("speech", 2)]
+    notes = [*await archive.sample("frame", MOMENTS, start, end), *await archive.sample("speech", MOMENTS, start, end)]
+    return sorted((note for note in notes if note.content), key=lambda note: note.start)
+
+
+async def likeliest_frames(archive: Archive, words: Sequence[str], count: int) -> list[Note]:
+    """To look at again: up to half go by their words or their summary's, and the rest are spread over the video."""
+    frames = await archive.search("frame", words, count // 2)
+    for summary in await archive.search("summary", words, 1):
+        frames += await archive.sample("frame", count // 2, summary.start, summary.end)
+    chosen = {frame.start: frame for frame in frames[: count // 2]}
+    everything = await archive.sample("frame", count + 1)
+    rest = everything if len(everything) <= count else await archive.sample("frame", count - len(chosen))
+    return list((chosen | {frame.start: frame for frame in rest}).values())
+
+
+async def in_full(archive: Archive, note: Note) -> Note:
+    """A line of speech with the rest of its sentence."""
+    if note.kind != "speech":
+        return note
+    lines = [note]
+    for line in reversed(await archive.latest("speech", RUN_ON, before=note.start)):
+        if not _runs_on(line, lines[0]):
+            break
+        lines.insert(0, line)
+    after = [line for line in await archive.notes("speech", note.start, limit=2 * RUN_ON) if line.start > note.start]
+    for line in after[:RUN_ON]:
+        if not _runs_on(lines[-1], line):
+            break
+        lines.append(line)
+    return Note(kind="speech", start=lines[0].start, end=lines[-1].end, text=" ".join(line.text for line in lines))
+
+
+def _runs_on(line: Note, following: Note) -> bool:
+    continued = following.text[:1].islower() or line.text.endswith(",")
+    return continued and not line.text.endswith(_ENDINGS) and following.start - line.end <= MAX_PAUSE
+
+
+async def _candidates(archive: Archive, words: Sequence[str]) -> list[Note]:
+    notes = []
+    for kind in ("speech", "frame", "summary"):
+        first = [] if kind == "summary" else await archive.notes(kind, limit=READ_WHOLE + 1)
+        notes += first if 0 < len(first) <= READ_WHOLE else await archive.search(kind, words, CANDIDATES)
+    distinct = {note.content: note for note in reversed(notes) if note.content}
+    return list(reversed(distinct.values()))
