@@ -46,6 +46,9 @@ class Settings(BaseSettings):
 
     web_providers: Names = ["duckduckgo"]
     openalex_key: SecretStr | None = None
+    arxiv_url: str | None = None
+    openalex_url: str | None = None
+    retriever_url: str | None = None
 
     @model_validator(mode="after")
     def _check_endpoint(self) -> Self:

@@ -81,7 +81,7 @@ def _attempts(leads: list[Lead]) -> Iterator[tuple[list[Lead], str]]:
 
 def _leads(sentence: Sentence, sources: Sequence[Source], question: str) -> list[Lead]:
     query = f"{sentence.text} {question}" if _is_fragment(sentence, question) else sentence.text
-    leads = [_lead(query, source) for source in sources]
+    leads = [closest(query, source) for source in sources]
     order = keywords.rank(query, [lead.excerpt for lead in leads])
     if _is_fragment(sentence, question):  # A source must at least hold the answer's own words.
         holders = keywords.rank(sentence.text, [lead.whole for lead in leads])
@@ -90,10 +90,10 @@ def _leads(sentence: Sentence, sources: Sequence[Source], question: str) -> list
     return [leads[index] for index in dict.fromkeys([*order[:SOURCES_TRIED], *named])]
 
 
-def _lead(query: str, source: Source) -> Lead:
+def closest(query: str, source: Source) -> Lead:
     parts = [source.text[span.start : span.end] for span in split_sentences(source.text)]
-    closest = keywords.rank(query, parts)[:QUOTED_SENTENCES]
-    return Lead(source, [parts[index] for index in sorted(closest)] or parts[:1])
+    best = keywords.rank(query, parts)[:QUOTED_SENTENCES]
+    return Lead(source, [parts[index] for index in sorted(best)] or parts[:1])
 
 
 def _claim(sentence: Sentence, question: str) -> str:

@@ -1,71 +1,127 @@
-"""The survey as it is being written, and how it becomes a numbered document."""
+"""The survey as it is being written, and how it becomes a numbered document.
 
-from collections.abc import Sequence
+In a draft, a sentence's sources are places in the survey's list of papers.
+"""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Self
 
-from ..evidence.citations import Sentence, Source
-from ..evidence.papers import Paper
-from .models import Reference, Section, Survey
+from .bibliography import entry, link, names
+from .models import Claim, Content, Kind, Paragraphs, Reference, Row, Section, State, Work
 
-LISTED_AUTHORS = 6
+GLIMPSE_EVERY = 0.1  # Seconds. Followers look no more often, and tokens come far faster.
 
 
 @dataclass
 class Part:
-    """A section's paragraphs. Its sentences cite papers by their place in the draft's list, from 1."""
+    """A section. `places` are the papers planned for it."""
 
     heading: str
-    paragraphs: list[list[Sentence]] = field(default_factory=list)
+    kind: Kind = "body"
+    level: int = 1
+    places: list[int] = field(default_factory=list)
+    paragraphs: Paragraphs = field(default_factory=list)
+    state: State = "planned"
+
+    @property
+    def claims(self) -> list[Claim]:
+        return [claim for paragraph in self.paragraphs for claim in paragraph if claim.text]
+
+    @property
+    def cited(self) -> list[int]:
+        return list(dict.fromkeys(place for claim in self.claims for place in claim.sources))
 
 
 @dataclass
 class Draft:
-    survey: Survey
-    papers: Sequence[Paper]
-    parts: list[Part] = field(default_factory=list)
+    """`rows` holds a paper's approach and finding, for the comparison table."""
 
-    def source(self, place: int) -> Source:
-        paper = self.papers[place]
-        return Source(n=place + 1, title=paper.title, location=link(paper), text=paper.abstract)
+    survey: Content
+    parts: list[Part] = field(default_factory=list)
+    rows: dict[int, tuple[str, str]] = field(default_factory=dict)
+    names: list[str] = field(default_factory=list)
+    _published: float = 0.0
+
+    @classmethod
+    def of(cls, survey: Content) -> Self:
+        """The draft that was published as this survey."""
+        by_key = {paper.key: place for place, paper in enumerate(survey.papers)}
+        places = {reference.n: by_key[reference.key] for reference in survey.references}
+        draft = cls(survey, names=names(survey.papers))
+        draft.rows = {places[row.n]: (row.approach, row.finding) for row in survey.table}
+        for section in survey.sections:
+            paragraphs = [
+                [claim.model_copy(update={"sources": [places[n] for n in claim.sources]}) for claim in paragraph]
+                for paragraph in section.paragraphs
+            ]
+            planned = [by_key[key] for key in section.papers]
+            draft.parts.append(Part(section.heading, section.kind, section.level, planned, paragraphs, section.state))
+        return draft
+
+    @property
+    def papers(self) -> list[Work]:
+        return self.survey.papers
+
+    def add(self, papers: Iterable[Work]) -> None:
+        known = {paper.key for paper in self.papers}
+        self.papers.extend({paper.key: paper for paper in papers if paper.key not in known}.values())
+        self.names = names(self.papers)
+
+    def of_kind(self, kind: Kind) -> list[Part]:
+        return [part for part in self.parts if part.kind == kind]
+
+    def prune(self) -> None:
+        """No heading stands empty, unless text follows under its subsections."""
+        kept: list[Part] = []
+        for part in reversed(self.parts):
+            if part.claims or (kept and kept[-1].level > part.level):
+                kept.append(part)
+                part.state = "done"
+        self.parts = kept[::-1]
+
+    def glimpse(self) -> None:
+        if time.monotonic() - self._published > GLIMPSE_EVERY:
+            self.publish()
 
     def publish(self) -> None:
         """Number the papers by first use. One that no sentence cites is no reference."""
-        numbers: dict[int, int] = {}
-        self.survey.sections = [_section(part, numbers) for part in self.parts]
-        self.survey.references = [self._reference(cited - 1, n) for cited, n in numbers.items()]
+        numbers, passages = dict[int, int](), defaultdict[int, list[str]](list)
+        self.survey.sections = [self._section(part, numbers) for part in self.parts]
+        for claim in (claim for part in self.parts for claim in part.claims):
+            for place in claim.sources:
+                passages[place] += [excerpt.text] if (excerpt := claim.excerpt(place)) else []
+        self.survey.references = [self._reference(place, n, passages[place]) for place, n in numbers.items()]
+        self.survey.table = [
+            Row(n=numbers[at], paper=self.names[at], year=self.papers[at].year, approach=approach, finding=finding)
+            for at, (approach, finding) in self.rows.items()
+            if at in numbers
+        ]
+        self._published = time.monotonic()
 
-    def _reference(self, place: int, n: int) -> Reference:
+    def _section(self, part: Part, numbers: dict[int, int]) -> Section:
+        keys = [self.papers[place].key for place in part.places]
+        section = Section(heading=part.heading, kind=part.kind, level=part.level, state=part.state, papers=keys)
+        for paragraph in part.paragraphs:
+            for index, claim in enumerate(claim for claim in paragraph if claim.text):
+                if section.text:
+                    section.text += " " if index else "\n\n"
+                sources = [numbers.setdefault(place, len(numbers) + 1) for place in claim.sources]
+                section.sentences.append(claim.model_copy(update={"sources": sources, "start": len(section.text)}))
+                section.text += claim.text
+        return section
+
+    def _reference(self, place: int, n: int, passages: list[str]) -> Reference:
         paper = self.papers[place]
-        return Reference(**{**self.source(place).model_dump(), "n": n}, key=paper.key, entry=entry(paper))
-
-
-def _section(part: Part, numbers: dict[int, int]) -> Section:
-    section = Section(heading=part.heading)
-    for paragraph in part.paragraphs:
-        for place, sentence in enumerate(sentence for sentence in paragraph if sentence.text):
-            if section.text:
-                section.text += " " if place else "\n\n"
-            sources = [numbers.setdefault(cited, len(numbers) + 1) for cited in sentence.sources]
-            section.sentences.append(sentence.model_copy(update={"sources": sources, "start": len(section.text)}))
-            section.text += sentence.text
-    return section
-
-
-def link(paper: Paper) -> str:
-    return f"https://doi.org/{paper.doi}" if paper.doi else paper.url
-
-
-def entry(paper: Paper) -> str:
-    names = [name for name in paper.authors if name != "others"][:LISTED_AUTHORS]
-    authors = ", ".join(names) + (" et al" if len(names) < len(paper.authors) else "")
-    parts = [authors, paper.title, ", ".join(str(part) for part in (paper.venue, paper.year) if part)]
-    return " ".join(
-        [*(part if part.endswith((".", "?", "!")) else f"{part}." for part in parts if part), link(paper)]
-    ).strip()
-
-
-def named(paper: Paper) -> str:
-    """A plural subject, as "the authors" is."""
-    if len(paper.authors) > 1:
-        return f"{paper.surname} et al."
-    return f"The authors of “{paper.title}”"
+        text = "\n\n".join(dict.fromkeys([paper.abstract, *passages]))
+        return Reference(
+            n=n,
+            key=paper.key,
+            title=paper.title,
+            location=link(paper),
+            text=text,
+            document=paper.document,
+            entry=entry(paper),
+        )

@@ -1,50 +1,128 @@
-"""Grouping papers into themes."""
+"""The outline: planned from the papers, written out for the user, and read back after editing."""
 
 import asyncio
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-import numpy as np
-from numpy.typing import NDArray
-
-from ..engine import Priority
+from ..engine import Engine, Priority
+from ..errors import InputError
+from ..evidence.blocks import one_line
 from ..evidence.papers import Paper
-from ..runs import Run
+from ..evidence.papers.identifiers import find_doi, folded
+from .grouping import Vectors, groups, halves, paired
 from .headings import name_themes
+from .params import Size, SurveyParams
 
 LEAST_PAPERS = 2  # A section connects papers.
+MOST_PAPERS = 300
+
+_HEADING = re.compile(r"(#+)\s*(.*?)[\s#]*")
+_BULLET = re.compile(r"(?:[-*+•–]|\d+[.)])\s+")
+_YEAR = re.compile(r" \(\d{4}\)\Z")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Theme:
-    """`papers` are places in the survey's list of papers, oldest paper first."""
+    """A section, or at `level` 2 a subsection of the section before it."""
 
     heading: str
-    papers: list[int]
+    papers: list[Paper] = field(default_factory=list)
+    level: int = 1
 
 
-async def plan(run: Run, topic: str, papers: Sequence[Paper], sections: int) -> list[Theme]:
-    run.progress = "Drafting the outline"
-    vectors = await run.engine.embed(
-        [f"{paper.title}: {paper.abstract}" for paper in papers], "document", Priority.BULK
-    )
-    groups = await asyncio.to_thread(cluster, vectors, max(1, min(sections, len(papers) // LEAST_PAPERS)))
-    groups = [sorted(group, key=lambda place: papers[place].year or 0) for group in groups]
-    members = [[papers[place] for place in group] for group in groups]
-    headings = await name_themes(run.engine, topic, members, [vectors[group] for group in groups])
-    return list(map(Theme, headings, groups))
+@dataclass
+class Outline:
+    title: str
+    themes: list[Theme]
+
+    def __str__(self) -> str:
+        lines = [f"# {self.title}"]
+        for theme in self.themes:
+            lines += ["", f"{'#' * (theme.level + 1)} {theme.heading}", *map(line_of, theme.papers)]
+        return "\n".join(lines) + "\n"
+
+    @property
+    def papers(self) -> list[Paper]:
+        return [paper for theme in self.themes for paper in theme.papers]
+
+    @property
+    def leaves(self) -> list[Theme]:
+        """The themes that have no subsections."""
+        following = [theme.level for theme in self.themes[1:]] + [1]
+        return [theme for theme, level in zip(self.themes, following, strict=True) if level <= theme.level]
 
 
-def cluster(vectors: NDArray[np.float32], count: int) -> list[list[int]]:
-    """Groups of nearly equal size, in order of their first vector: seeded by Ward's tree, evened by assignment."""
-    from scipy.cluster.hierarchy import cut_tree, ward
-    from scipy.optimize import linear_sum_assignment
+def title_of(topic: str) -> str:
+    return f"{topic[0].upper()}{topic[1:]}" + (" A survey" if topic.endswith("?") else ": a survey")
 
-    if count == 1:
-        return [list(range(len(vectors)))]
-    labels = cut_tree(ward(vectors), count).ravel()
-    seats = np.arange(len(vectors)) % count
-    for _ in range(3):
-        centres = np.stack([vectors[labels == label].mean(0) for label in range(count)])
-        labels = seats[linear_sum_assignment(vectors @ centres[seats].T, maximize=True)[1]]
-    return sorted(np.flatnonzero(labels == label).tolist() for label in range(count))
+
+def line_of(paper: Paper) -> str:
+    return f"- {paper.title}{f' ({paper.year})' * bool(paper.year)} [{paper.key}]"
+
+
+async def plan(engine: Engine, params: SurveyParams, papers: Sequence[Paper], size: Size) -> Outline:
+    vectors = await engine.embed([f"{paper.title}: {paper.abstract}" for paper in papers], "document", Priority.BULK)
+
+    async def themes(parts: list[list[int]], above: list[str]) -> list[Theme]:
+        members = [[papers[place] for place in part] for part in parts]
+        headings = await name_themes(engine, above, params.instructions, members, [vectors[part] for part in parts])
+        planned = []
+        for heading, part in zip(headings, parts, strict=True):
+            if len(above) == 1 and not params.related_work and (split := halves(vectors[part])):
+                planned += [
+                    Theme(heading),
+                    *await themes([[part[i] for i in half] for half in split], [*above, heading]),
+                ]
+            else:
+                planned.append(Theme(heading, _in_order(papers, part, vectors), len(above)))
+        return planned
+
+    count = min(size.sections, len(papers) // LEAST_PAPERS)
+    parts = await asyncio.to_thread(groups, vectors, count, size.papers_each)
+    return Outline(title_of(params.topic), await themes(parts, [params.topic]))
+
+
+def read_outline(text: str, topic: str, known: Sequence[Paper]) -> Outline:
+    """A paper is given by its key, in brackets or alone, or by its DOI or title."""
+    outline, seen = Outline(title_of(topic), []), set[str]()
+    index = {name: paper for paper in reversed(known) for name in (folded(paper.title), paper.doi.lower()) if name}
+    index |= {paper.key.casefold(): paper for paper in reversed(known)} | {paper.key: paper for paper in known}
+    lines = [(number, line) for number, raw in enumerate(text.splitlines(), 1) if (line := one_line(raw))]
+    levels = [len(heading[1]) for _, line in lines if (heading := _HEADING.fullmatch(line))]
+    # A first heading that stands above all the others, with no paper under it, is the title.
+    if levels[1:] and levels[0] < min(levels[1:]) and all(line.startswith("#") for _, line in lines[:2]):
+        outline.title = lines.pop(0)[1].strip("# ") or outline.title
+        del levels[0]
+    for number, line in lines:
+        if heading := _HEADING.fullmatch(line):
+            if not heading[2]:
+                raise _mistake(number, "the heading is empty; name the section")
+            outline.themes.append(Theme(heading[2], level=1 + (len(heading[1]) > levels[0])))
+        elif not (paper := _find(_BULLET.sub("", line, 1) if _BULLET.match(line) else line, index)):
+            raise _mistake(number, f"no paper with an abstract matches “{line[:80]}”; a heading needs ## before it")
+        elif not outline.themes:
+            raise _mistake(number, "this paper is in no section; put a line like “## Heading” above it")
+        elif paper.key in seen:
+            raise _mistake(number, f"“{paper.title}” is listed twice; keep it in one section")
+        else:
+            seen.add(paper.key)
+            outline.themes[-1].papers.append(paper)
+    if not outline.themes or len(seen) + len(outline.themes) > MOST_PAPERS:
+        raise InputError(f"An outline needs a section, and can have {MOST_PAPERS} headings and papers at most.")
+    return outline
+
+
+def _in_order(papers: Sequence[Paper], part: list[int], vectors: Vectors) -> list[Paper]:
+    part = sorted(part, key=lambda place: papers[place].year or 0)
+    return [papers[part[index]] for index in paired(vectors[part])]
+
+
+def _find(line: str, index: dict[str, Paper]) -> Paper | None:
+    key = line[:-1].rpartition("[")[2] if line.endswith("]") else line
+    names = (key, key.casefold(), find_doi(line).lower(), folded(line), folded(_YEAR.sub("", line)))
+    return next((index[name] for name in names if name in index), None)
+
+
+def _mistake(line: int, cause: str) -> InputError:
+    return InputError(f"Line {line} of the outline: {cause}.")

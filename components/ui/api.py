@@ -25,10 +25,23 @@ REPEATABLE = ("papers", "docs", "ask", "watch")
 
 def build(runtime: Runtime) -> None:
     async def survey(
-        topic: str, papers: Files = None, online: bool = False, sections: int = 3
+        topic: str,
+        papers: Files = None,
+        online: bool = False,
+        sections: int | None = None,
+        length: str | None = None,
+        from_year: int | None = None,
+        to_year: int | None = None,
+        language: str = "English",
+        instructions: str = "",
+        related_work: str = "",
+        mode: str = "guided",
+        outline_only: bool = False,
+        outline: str = "",
     ) -> AsyncIterator[Result]:
         """Write a literature survey from a bibliography, or from an online search."""
-        async for result in _stream(runtime, SURVEY, topic=topic, papers=papers, online=online, sections=sections):
+        arguments = {name: value for name, value in locals().items() if name in SURVEY.params.model_fields}
+        async for result in _stream(runtime, SURVEY, **arguments, retriever_url=runtime.settings.retriever_url):
             yield result
 
     async def ask(

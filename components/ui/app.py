@@ -36,8 +36,8 @@ def build(runtime: Runtime, public: bool = False) -> gr.Blocks:
     page = gr.Blocks(title="Studiolo", analytics_enabled=False, fill_width=True)
     with page:
         gr.HTML(HEADER)
-        with gr.Tabs(selected="qa"):
-            tabs = []
+        with gr.Tabs(selected="qa") as all_tabs:
+            tabs, built = [], {}
             for key, label, module in (
                 ("survey", "Survey", survey_tab),
                 ("qa", "RAG QA", qa_tab),
@@ -45,10 +45,11 @@ def build(runtime: Runtime, public: bool = False) -> gr.Blocks:
                 ("video", "Video memory", video_tab),
             ):
                 with gr.Tab(label, id=key) as tab:
-                    module.build(page, runtime)
+                    built[key] = module.build(page, runtime)
                 tabs.append(tab)
             with gr.Tab("Engine", id="engine") as tab:
                 engine_tab.build(runtime, tab, tabs, controls=not public)
+        built["survey"].hand_over(built["qa"], all_tabs)
         api.build(runtime)
     page.queue(default_concurrency_limit=None, api_open=False)
     return page

@@ -15,7 +15,7 @@ from ..runs import LOCAL_OWNER, Runtime
 from .markup import highlighted, link, picture
 from .panel import EVENT, view
 
-Cited = Callable[[dict[str, Any]], tuple[Sequence[Sentence], Sequence[Source]]]
+Cited = Callable[[dict[str, Any], int, int], tuple[Sentence, Source]]
 
 VERDICTS = {
     "supported": "✓ Supported: the checker finds that the source says this.",
@@ -25,18 +25,16 @@ VERDICTS = {
 
 
 def evidence_drawer(runtime: Runtime, result: gr.HTML, cited: Cited) -> None:
-    """`cited` finds the sentences and the sources in a run's result."""
+    """`cited` finds a sentence by its index, and a source by its number, in a run's result."""
     drawer = view()
 
     async def show(click: gr.EventData) -> str:
         try:
             run = await runtime.call(runtime.runs.snapshot(str(click.run), LOCAL_OWNER))
-            sentences, sources = cited(run.result)
-            sentence = sentences[int(click.sentence)]
-            place = sentence.sources.index(int(click.source))
+            sentence, source = cited(run.result, int(click.sentence), int(click.source))
+            quotes = (sentence.quotes or [[]])[sentence.sources.index(source.n)]
         except (UserError, IndexError, ValueError):  # Deleted, or still being written and since changed.
             return ""
-        source, quotes = sources[sentence.sources[place] - 1], (sentence.quotes or [[]])[place]
         return (
             '<aside class="drawer" aria-label="Evidence"><button class="close" aria-label="Close">×</button>'
             f'<blockquote>{escape(sentence.text)}</blockquote><p class="verdict">{VERDICTS[sentence.support]}</p>'

@@ -74,20 +74,11 @@ def markdown(text: str) -> str:
     return _CLEANER.clean(_MARKDOWN.render(text))
 
 
-def cited_markdown(text: str, sentences: Sequence[Sentence], run_id: str, first: int = 0, checked: bool = True) -> str:
-    """With a button for each citation. `first` is the index of the first of these sentences among the run's."""
+def cited_markdown(text: str, sentences: Sequence[Sentence], run_id: str, checked: bool = True) -> str:
+    """With a button for each citation."""
 
     def buttons(match: re.Match[str]) -> str:
-        index = int(match[1])
-        sentence = sentences[index]
-        sign, label = _SUPPORT[sentence.support]
-        marks = "".join(
-            f'<button class="cite {sentence.support}" data-run="{escape(run_id)}" data-sentence="{first + index}"'
-            f' data-source="{n}" title="Source {n}: {label}" aria-label="Source {n}: {label}">{n}{sign}</button>'
-            for n in sentence.sources
-        )
-        flagged = sentence.support == "unsupported" or (sentence.support == "unchecked" and checked)
-        return marks + (f'<span class="flag {sentence.support}">{label}</span>' if flagged else "")
+        return citation_buttons(sentences[int(match[1])], run_id, int(match[1]), checked)
 
     def placeholder(index: int, sentence: Sentence) -> str:
         return f"{_MARK_START}{index}{_MARK_END}" if sentence.sources or sentence.support == "unsupported" else ""
@@ -95,6 +86,21 @@ def cited_markdown(text: str, sentences: Sequence[Sentence], run_id: str, first:
     plain = text.replace(_MARK_START, " ").replace(_MARK_END, " ")
     plain = re.sub(r"&#(?=x0*e00[01];|0*5734[45];)", "& ", plain, flags=re.IGNORECASE)  # Nor spelled as entities.
     return _MARK.sub(buttons, markdown(write_markers(plain, sentences, placeholder)))
+
+
+def citation_buttons(
+    sentence: Sentence, run_id: str, index: int, checked: bool, pages: Mapping[int, int] | None = None
+) -> str:
+    """They open the evidence. Until the run has `checked` all that it will, an unchecked sentence is not called so."""
+    sign, label = _SUPPORT[sentence.support]
+    marks = "".join(
+        f'<button class="cite {sentence.support}" data-run="{escape(run_id)}" data-sentence="{index}" data-source="{n}"'
+        f' title="Source {n}: {label}" aria-label="Source {n}: {label}">'
+        f"{n}{f', p. {pages[n]}' if pages and n in pages else ''}{sign}</button>"
+        for n in sentence.sources
+    )
+    flagged = sentence.support == "unsupported" or (sentence.support == "unchecked" and checked)
+    return marks + (f'<span class="flag {sentence.support}">{label}</span>' if flagged else "")
 
 
 def highlighted(text: str, quotes: Sequence[str]) -> str:

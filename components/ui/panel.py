@@ -36,6 +36,7 @@ class Viewer:
     """Which run one browser tab is showing. A follower of any other run leaves."""
 
     run_id: str | None = None
+    shown: Snapshot | None = None  # That run, once it has ended.
     asked: dict[str, Any] | None = None  # Kept while its run goes on, so that a double click starts one run.
 
 
@@ -83,6 +84,8 @@ class Panel(Generic[P, R]):
         self._runtime, self._job, self._draw = runtime, job, draw
         self._empty = f'<div class="empty">{empty}</div>' if empty else ""
         self._downloads = downloads
+        self._others: Sequence[Any] = ()
+        self._update_others: Callable[[R | None, Snapshot | None], dict[Any, Any]] = lambda result, run: {}
         self.viewer = gr.State(Viewer())
 
     def buttons(self, label: str) -> gr.Button:
@@ -104,11 +107,15 @@ class Panel(Generic[P, R]):
                 self._resume = gr.Button("Resume", size="sm", min_width=80)
                 self._delete = gr.Button("Delete", size="sm", min_width=80)
 
+    def around(self, widgets: Sequence[Any], update: Callable[[R | None, Snapshot | None], dict[Any, Any]]) -> None:
+        """Widgets of the tab's own that depend on the run on show. `update` gets it once it has ended, else nothing."""
+        self._others, self._update_others = widgets, update
+
     def starts(
         self, page: gr.Blocks, triggers: Sequence[Any], fields: Mapping[str, Any], prepare: Prepare = dict
     ) -> None:
         """`fields` maps the job's arguments to widgets; `prepare` adjusts their values."""
-        outputs = self._outputs = [self._status, self.result, self._stop, self._runs, *self._files]
+        outputs = self._outputs = [self._status, self.result, self._stop, self._runs, *self._files, *self._others]
         self.also_starts(triggers, fields, prepare)
         self._stop.click(self._stop_run, self.viewer, **EVENT)
         self._runs.input(self._show, [self.viewer, self._runs], outputs, **EVENT)
@@ -145,7 +152,7 @@ class Panel(Generic[P, R]):
     async def _show(self, viewer: Viewer, run_id: str | None) -> Updates:
         if not run_id:
             return
-        viewer.run_id = run_id
+        viewer.run_id, viewer.shown = run_id, None
         yield await self._controls(run_id, running=True)
         try:
             async with aclosing(self._runtime.follow(run_id, LOCAL_OWNER)) as snapshots:
@@ -157,7 +164,8 @@ class Panel(Generic[P, R]):
         except UserError as error:  # It was deleted elsewhere.
             yield await self._clear(viewer) | {self._status: problem(str(error))}
             return
-        yield await self._controls(run_id, running=False)
+        viewer.shown = run
+        yield await self._controls(run_id, running=False) | self._update_others(result, run)
         if run.state == "done" and self._files:
             yield await asyncio.to_thread(self._offer, result, run)
 
@@ -191,7 +199,7 @@ class Panel(Generic[P, R]):
                 yield update
 
     async def _clear(self, viewer: Viewer) -> dict[Any, Any]:
-        viewer.run_id = None
+        viewer.run_id = viewer.shown = None
         return await self._controls(None, running=False) | {self._status: "", self.result: self._empty}
 
     async def _controls(self, run_id: str | None, running: bool) -> dict[Any, Any]:
@@ -201,6 +209,7 @@ class Panel(Generic[P, R]):
             self._stop: gr.update(interactive=running),
             self._runs: gr.update(choices=choices, value=run_id),
             **{button: gr.update(visible=False) for button in self._files},
+            **self._update_others(None, None),
         }
 
     def _offer(self, result: R, run: Snapshot) -> dict[Any, Any]:

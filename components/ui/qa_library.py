@@ -43,13 +43,13 @@ class Documents:
         folder.upload(self._add, [folder, self._nothing, self.picked], outputs, **EVENT)
         paste.click(self._add, [self._nothing, text, self.picked], outputs, **EVENT)
         remove.click(self._remove, self.picked, [self._report, self.picked], js=CONFIRM, **EVENT)
-        page.load(self._listing, None, self.picked, **EVENT)
+        page.load(self.listing, None, self.picked, **EVENT)
 
     async def pick_examples(self) -> Any:
         files = sorted(examples.DOCUMENTS.iterdir())
-        return await self._listing([(await self._library.add_file(file))[0].id for file in files])
+        return await self.listing([(await self._library.add_file(file))[0].id for file in files])
 
-    async def _listing(self, picked: Sequence[int] | None = None) -> Any:
+    async def listing(self, picked: Sequence[int] | None = None) -> Any:
         documents = await self._library.documents()
         ticked = [document.id for document in documents if picked is None or document.id in picked]
         return gr.update(choices=[(document.name, document.id) for document in documents], value=ticked)
@@ -68,7 +68,7 @@ class Documents:
                 all_read = statuses and all(file.state not in ("waiting", "reading") for file in statuses)
                 if not listed and (all_read or run.state != "running"):  # Once, so that later ticks are not undone.
                     added, listed = [file.document for file in statuses if file.document], True
-                    update |= {self.picked: await self._listing([*picked, *added]), self.files: None}
+                    update |= {self.picked: await self.listing([*picked, *added]), self.files: None}
                 yield update
 
     async def _remove(self, picked: list[int]) -> tuple[str, Any]:
@@ -77,7 +77,7 @@ class Documents:
         await self._library.remove(
             [document.id for document in await self._library.documents() if document.id in picked]
         )
-        return f'<p class="notice">Removed {len(picked)} document(s).</p>', await self._listing([])
+        return f'<p class="notice">Removed {len(picked)} document(s).</p>', await self.listing([])
 
 
 def _draw(statuses: Sequence[FileStatus], error: str) -> str:

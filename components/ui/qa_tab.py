@@ -34,7 +34,7 @@ MODES = {
 QUESTION_SHOWN = 400  # Characters.
 
 
-def build(page: gr.Blocks, runtime: Runtime) -> None:
+def build(page: gr.Blocks, runtime: Runtime) -> Documents:
     def conversation(answer: Answer, run: Snapshot) -> bytes:
         return conversation_markdown([*(turn for turn, _ in _earlier(runtime, run.params["after"])), answer]).encode()
 
@@ -73,6 +73,7 @@ def build(page: gr.Blocks, runtime: Runtime) -> None:
     panel.clears(fresh.click)
     evidence_drawer(runtime, panel.result, _cited)
     qa_batch.build(page, runtime, documents.picked)
+    return documents
 
 
 def _settings(runtime: Runtime) -> dict[str, Any]:
@@ -125,6 +126,6 @@ async def _example(documents: Documents, question: str) -> tuple[str, Any]:
     return question, await documents.pick_examples()
 
 
-def _cited(result: dict[str, Any]) -> tuple[list[Sentence], list[Source]]:
+def _cited(result: dict[str, Any], index: int, n: int) -> tuple[Sentence, Source]:
     answer = Answer(**result)
-    return answer.sentences, answer.sources
+    return answer.sentences[index], answer.sources[n - 1]

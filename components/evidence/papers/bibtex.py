@@ -130,6 +130,9 @@ def _paper(entry: _Entry, parent: dict[str, str]) -> Paper:
         authors=given_first(_names(first("author") or first("editor"))),
         date=next(filter(find_year, [entry.fields.get("date", ""), first("year"), first("date")]), ""),
         venue=latex_text(first(*_VENUE)),
+        volume=latex_text(first("volume")),
+        issue=latex_text(first("number", "issue")),
+        pages=latex_text(first("pages")),
         doi=verbatim("doi"),
         url=verbatim("url") or (link[0] if link else ""),
         arxiv=(first("eprint", "arxivid") if is_arxiv else "") or first("volume"),  # DBLP's is abs/2004.04906.

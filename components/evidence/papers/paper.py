@@ -42,6 +42,9 @@ class Paper(BaseModel):
     authors: tuple[str, ...] = ()
     year: int | None = None
     venue: str = ""
+    volume: str = ""
+    issue: str = ""
+    pages: str = ""
     doi: str = ""
     url: str = ""
     arxiv: str = ""
@@ -63,6 +66,9 @@ def make_paper(
     date: str = "",
     venue: str = "",
     publisher: str = "",
+    volume: str = "",
+    issue: str = "",
+    pages: str = "",
     doi: str = "",
     url: str = "",
     arxiv: str = "",
@@ -80,6 +86,9 @@ def make_paper(
         authors=names,
         year=year,
         venue=venue or clean(publisher),
+        volume=clean(volume),
+        issue=clean(issue),
+        pages=re.sub(r" ?[-–—]+ ?", "–", clean(pages)).strip("–"),
         doi=doi,
         url=url,
         arxiv=find_arxiv(arxiv, doi, url, venue),

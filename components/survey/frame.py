@@ -1,0 +1,179 @@
+"""What stands around the themes, written from what the themes say. Code tells what the survey covers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from ..runs import gather
+from . import prompts
+from .bibliography import listing, within_sentence
+from .body import Body
+from .checking import check, in_quotes, reworded
+from .composing import compose
+from .desk import REWORDED, SENTENCE
+from .draft import Draft, Part
+from .facets import Facet, facets
+from .marked_text import plain
+from .models import Claim, Kind, Paragraphs
+from .phrases import shared
+
+HEADINGS: dict[Kind, str] = {
+    "abstract": "Abstract",
+    "introduction": "Introduction",
+    "comparison": "Comparison",
+    "problems": "Open problems",
+    "conclusion": "Conclusion",
+}
+OPENING_PROBLEMS = 2  # In the introduction.
+PROBLEMS_PER_THEME = 2
+NOTES_PER_LESSON = 4
+LESSONS_IN_ABSTRACT = 2
+
+
+def around(themes: Sequence[Part]) -> list[Part]:
+    abstract, introduction, *closing = (Part(heading, kind) for kind, heading in HEADINGS.items())
+    return [abstract, introduction, *themes, *closing]
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A part that has text already is left as it is."""
+
+    body: Body
+
+    @property
+    def draft(self) -> Draft:
+        return self.body.desk.draft
+
+    @property
+    def themes(self) -> list[Part]:
+        return [part for part in self.draft.of_kind("body") if part.cited]
+
+    @property
+    def reviewed(self) -> list[int]:
+        return list(dict.fromkeys(place for theme in self.themes for place in theme.cited))
+
+    async def write(self) -> None:
+        self._signposts()
+        self.draft.rows = {place: row for place in self.reviewed if any(row := self.body.wording.row(place))}
+        if self.draft.rows:
+            self._put("comparison", [[Claim(text="The table sets the papers’ approaches and findings side by side.")]])
+        await gather([self._problems(), self._conclusions()])
+
+    def strands(self) -> Paragraphs:
+        """The opening of a related-work section."""
+        headings = [_lower(theme.heading) for theme in self.themes]
+        return [[Claim(text=f"Our work builds on research into {_listed(headings)}.")]]
+
+    async def _problems(self) -> None:
+        """The introduction states some, and the others are left for the end, where a paper's own limits come first."""
+        papers, notes, wording = self.draft.papers, self.body.notes, self.body.wording
+        stating = [[at for at in theme.cited if "problem" in facets(papers[at].abstract)] for theme in self.themes]
+        asked = [places[turn] for turn in range(PROBLEMS_PER_THEME) for places in stating if places[turn:]]
+        await gather(
+            [self.body.note(list(dict.fromkeys(asked)), ["problem"]), self.body.note(self.reviewed, ["limit"])]
+        )
+        stated = [at for at in dict.fromkeys(asked) if "problem" in notes[at]]
+        stated.sort(key=lambda place: not notes[place]["problem"].holds)
+        first = stated[: min(OPENING_PROBLEMS, len(stated) // 2)]
+        left: dict[int, Facet] = {place: "limit" for place in self.reviewed if "limit" in notes[place]}
+        left |= {place: "problem" for place in stated if place not in first and place not in left}
+        opening, closing = await gather(
+            [
+                self._composed("introduction", {place: notes[place]["problem"].text for place in stated}),
+                self._composed("problems", {place: notes[place][facet].text for place, facet in left.items()}),
+            ]
+        )
+        opening = opening or [[wording.statement(place, "problem") for place in first]]
+        self._put("introduction", [*opening, [Claim(text=self._scope()), Claim(text=self._roadmap())]])
+        open_ones = [wording.attributed(place, facet, turn) for turn, (place, facet) in enumerate(left.items())]
+        self._put("problems", closing or [open_ones])
+
+    async def _conclusions(self) -> None:
+        said = {place: text for place in self.reviewed if (text := self.body.wording.summary(place))}
+        conclusion, abstract = await gather(self._composed(kind, said) for kind in ("conclusion", "abstract"))
+        if not conclusion and not any(part.claims for part in self.draft.of_kind("conclusion")):
+            lessons, recurring = await gather([self._lessons(), self._recurring()])
+            conclusion = [[*lessons, *recurring]]
+        self._put("conclusion", conclusion if any(conclusion) else [[Claim(text=self._covered())]])
+        findings = [claim for paragraph in abstract for claim in paragraph]
+        findings = findings or [c for part in conclusion for c in part if c.holds][:LESSONS_IN_ABSTRACT]
+        uncited = [Claim(text=claim.text, support=claim.support) for claim in findings]
+        self._put("abstract", [[Claim(text=self._covered()), *uncited]])
+
+    async def _lessons(self) -> list[Claim]:
+        step = self.body.desk.run.step
+        lessons = await gather(step(f"lesson {t.cited}", Claim, partial(self._lesson, t)) for t in self.themes)
+        return [lesson for lesson in lessons if lesson.text]
+
+    async def _lesson(self, theme: Part) -> Claim:
+        """A conclusion that no paper of its section bears out has nothing to cite, and is not drawn."""
+        desk, task = self.body.desk, prompts.LESSON
+        notes = [f"- {text}" for place in theme.cited if (text := self.body.wording.summary(place))]
+        for sampling in (SENTENCE, REWORDED) if notes else ():
+            text = plain(await desk.sentence(task, [theme.heading, "\n".join(notes[:NOTES_PER_LESSON])], sampling))
+            words = text.removeprefix(f"{task.opening} ")
+            if text and (claim := await check(desk, Claim(text=words), theme.cited)).holds:
+                lead = f"The work on {_lower(theme.heading)} suggests that {words}"
+                return in_quotes(desk, reworded(claim, text if words == text else lead))
+        return Claim(text="")
+
+    async def _recurring(self) -> list[Claim]:
+        """A subject that papers of different sections share."""
+        places, beside = self.reviewed, [self.body.desk.params.topic, *(theme.heading for theme in self.themes)]
+        for subject, users in shared([self.draft.papers[place] for place in places], beside).items():
+            met = [[places[user] for user in users if places[user] in theme.cited] for theme in self.themes]
+            pair = list(dict.fromkeys(found[0] for found in met if found))[:2]
+            if pair[1:]:
+                names = " and that of ".join(within_sentence(self.draft.names[place]) for place in pair)
+                bond = await self.body.confirm(subject, pair)
+                text = f"A subject that crosses the sections is {subject}, in the work of {names}"
+                return [reworded(bond.claim, text.removesuffix(".") + ".")] if bond else []
+        return []
+
+    async def _composed(self, kind: Kind, notes: Mapping[int, str]) -> Paragraphs:
+        wanted = self.body.fluent and notes and not any(part.claims for part in self.draft.of_kind(kind))
+        return await compose(self.body.desk, kind, prompts.FRAMES[kind], notes) if wanted else []
+
+    def _put(self, kind: Kind, paragraphs: Paragraphs) -> None:
+        for part in self.draft.of_kind(kind):
+            part.paragraphs, part.state = part.paragraphs if part.claims else paragraphs, "done"
+        self.draft.publish()
+
+    def _signposts(self) -> None:
+        parts = self.draft.of_kind("body")
+        for index, part in enumerate(parts):
+            end = next((at for at in range(index + 1, len(parts)) if parts[at].level <= part.level), len(parts))
+            under = [_lower(sub.heading) for sub in parts[index + 1 : end] if sub.claims]
+            if under and not part.claims:
+                part.paragraphs = [[Claim(text=f"This section covers {_listed(under)}.")]]
+            part.state = "done"
+
+    def _headings(self) -> str:
+        return _listed([_lower(part.heading) for part in self.draft.of_kind("body") if part.level == 1 and part.claims])
+
+    def _scope(self) -> str:
+        years = sorted({year for place in self.reviewed if (year := self.draft.papers[place].year)})
+        span = f" from {years[0]}{f' to {years[-1]}' * bool(years[1:])}" if years else ""
+        topic = self.body.desk.params.topic
+        about = f"the question “{topic}”" if topic.endswith("?") else f"{_lower(topic.removesuffix('.'))}."
+        return f"This survey reviews {len(self.reviewed)} papers{span} on {about}"
+
+    def _roadmap(self) -> str:
+        return f"It takes up {self._headings()}, and then compares the papers and draws conclusions."
+
+    def _covered(self) -> str:
+        return f"{self._scope()} They deal with {self._headings()}."
+
+
+def _listed(headings: list[str]) -> str:
+    compound = headings[1:] and any(" and " in heading or "," in heading for heading in headings)
+    return f"{'; '.join(headings[:-1])}; and {headings[-1]}" if compound else listing(headings)
+
+
+def _lower(heading: str) -> str:
+    """For use within a sentence. In a heading in title case, every word but an acronym; otherwise the first."""
+    words = heading.split()
+    titled = len(words) > 1 and all(word[0].isupper() for word in words if len(word) > 3)
+    lowered = ["-".join(part.lower() if part.istitle() else part for part in word.split("-")) for word in words]
+    return " ".join(lowered if titled else [*lowered[:1], *words[1:]])

@@ -1,0 +1,69 @@
+"""Changing one section of a finished survey, and nothing else."""
+
+from functools import partial
+
+from ..errors import InputError
+from . import prompts
+from .checking import check, each, joined
+from .composing import compose
+from .desk import Desk
+from .draft import Part
+from .full_text import excerpts
+from .marked_text import read
+from .models import Claim, Paragraphs
+from .params import Revision
+from .translation import translate_text
+
+
+async def revise(desk: Desk, revision: Revision) -> None:
+    parts = desk.draft.parts
+    if revision.section > len(parts):
+        raise InputError(f"The survey has no section {revision.section}; choose one from 1 to {len(parts)}.")
+    part = parts[revision.section - 1]
+    part.state = "writing"
+    desk.draft.publish()
+    if revision.text:
+        part.paragraphs = await desk.run.step("edit", Paragraphs, partial(_edited, desk, part, revision.text))
+    elif rewritten := await _rewritten(desk, part, revision.instruction):
+        part.paragraphs = rewritten
+        if desk.params.translated:
+            await translate_text(desk, [part])
+    else:
+        desk.run.notify("The papers did not bear out the model's rewrite, so the section is as it was.")
+    part.state = "done"
+
+
+async def _edited(desk: Desk, part: Part, text: str) -> Paragraphs:
+    """The user's sentences are marked, and never changed or dropped. One that is as it was keeps its mark."""
+    draft = desk.draft
+    by_key = {paper.key: place for place, paper in enumerate(draft.papers)}
+    places = {reference.n: by_key[reference.key] for reference in draft.survey.references}
+    paragraphs, unknown = read(text.replace(f" ({draft.survey.labels.unconfirmed})", ""), places, draft.names)
+    if unknown:
+        raise InputError(f"The text cites [{min(unknown)}], and the references go from 1 to {len(places)}; correct it.")
+    if not paragraphs:
+        raise InputError("The section's text has no words; write at least one sentence.")
+    before = {(claim.text, frozenset(claim.sources)): claim for claim in part.claims}
+
+    async def checked(claim: Claim) -> Claim:
+        if kept := before.get((claim.text, frozenset(claim.sources))):
+            return kept
+        result = await check(desk, claim, part.cited or list(places.values()))
+        silent = [place for place in claim.sources if place not in result.sources]
+        others = [Claim(text="", sources=[place], quotes=[[]], support="unsupported") for place in silent]
+        return joined(claim.text, [result, *others]) if others else result
+
+    return await each(checked, paragraphs)
+
+
+async def _rewritten(desk: Desk, part: Part, instruction: str) -> Paragraphs:
+    draft = desk.draft
+    reviewed = [place for theme in draft.of_kind("body") for place in theme.cited]
+    places = list(dict.fromkeys([*part.cited, *part.places] if part.kind == "body" else [*part.cited, *reviewed]))
+    notes = {place: " ".join((await excerpts(desk.run, draft.papers[place])).values()) for place in places or reviewed}
+    share = 0.35 / max(len(notes), 1)  # So that a long list loses the end of each note, not its last papers.
+    notes = {place: await desk.clip(text, share) for place, text in notes.items()}
+    numbers = {place: n for n, place in enumerate(notes, 1)}
+    text = " ".join(f"{c.text} {''.join(f'[{numbers[place]}]' for place in c.sources)}".strip() for c in part.claims)
+    task = prompts.REWRITE_SECTION.format(heading=part.heading, text=await desk.clip(text), instruction=instruction)
+    return await compose(desk, "rewrite", task, notes, needs_markers=False)

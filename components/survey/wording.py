@@ -1,0 +1,101 @@
+"""Checked notes set out as prose. Code adds the authors' names and the joining words, and claims nothing more."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from .bibliography import within_sentence
+from .checking import joined, reworded
+from .draft import Draft
+from .facets import Facet
+from .models import Claim, Paragraphs
+from .notes import Notes, capitalised, rest
+
+FINDING_VERBS = ("find", "report", "show")
+PROBLEM_VERBS = ("note", "point out", "observe")
+
+
+@dataclass(frozen=True)
+class Bond:
+    """A subject that two papers share, and the evidence that both deal with it."""
+
+    subject: str
+    claim: Claim
+
+
+@dataclass(frozen=True)
+class Wording:
+    draft: Draft
+    notes: Mapping[int, Notes]
+
+    def paragraphs(self, places: Sequence[int], bonds: Mapping[int, Bond]) -> Paragraphs:
+        """Two papers a paragraph. `bonds` holds what a paper shares with the one before it."""
+        places = [place for place in places if self.summary(place)]
+        pairs = [places[start : start + 2] for start in range(0, len(places), 2)]
+        paragraphs = [self._pair(*pair, bonds.get(pair[1])) for pair in pairs if pair[1:]]
+        if len(places) % 2:
+            paragraphs[-1:] = [[*(claim for last in paragraphs[-1:] for claim in last), *self._alone(places[-1])]]
+        return paragraphs
+
+    def summary(self, place: int, facets: Sequence[Facet] = ("approach", "finding", "detail")) -> str:
+        return " ".join(self.notes[place][facet].text for facet in facets if facet in self.notes[place])
+
+    def row(self, place: int) -> tuple[str, str]:
+        return self._cell(place, "approach"), self._cell(place, "finding")
+
+    def statement(self, place: int, facet: Facet) -> Claim:
+        note = self.notes[place][facet]
+        return reworded(note, capitalised(rest(facet, note) or note.text))
+
+    def attributed(self, place: int, facet: Facet, turn: int) -> Claim:
+        verb = PROBLEM_VERBS[turn % len(PROBLEM_VERBS)]
+        return self._led(place, facet, f"{self._says(place, verb, named=True)} that")
+
+    def _pair(self, first: int, second: int, bond: Bond | None) -> list[Claim]:
+        one, other = self._does(first), self._does(second)
+        if not (one and other):
+            return [*self._alone(first), *self._alone(second)]
+        a, b = self.notes[first]["approach"], self.notes[second]["approach"]
+        names = [self.draft.names[first], self.draft.names[second]]
+        if bond and first in bond.claim.sources:
+            text = f"Also working on {bond.subject}, {within_sentence(names[1])} {other}"
+            return [*self._alone(first), joined(text, [b, bond.claim]), *self._found(second, False)]
+        text = f"{names[0]} {one.removesuffix('.')}, whereas {within_sentence(names[1])} {other}"
+        return [joined(text, [a, b]), *self._found(first, True), *self._found(second, True)]
+
+    def _alone(self, place: int) -> list[Claim]:
+        if not (note := self.notes[place].get("approach")):
+            return self._found(place, True)
+        does = self._does(place)
+        return [reworded(note, f"{self.draft.names[place]} {does}") if does else note, *self._found(place, False)]
+
+    def _does(self, place: int) -> str:
+        """The approach, to follow the authors' names. It was written for "the authors", which is plural."""
+        does = (note := self.notes[place].get("approach")) and rest("approach", note)
+        return f"{'sets out to ' * self._single(place)}{does}" if does else ""
+
+    def _found(self, place: int, named: bool) -> list[Claim]:
+        claims = []
+        if "finding" in self.notes[place]:
+            verb = FINDING_VERBS[place % len(FINDING_VERBS)]
+            claims.append(self._led(place, "finding", f"{self._says(place, verb, named)} that"))
+        if "detail" in self.notes[place]:
+            claims.append(self._led(place, "detail", f"{self._says(place, 'add', named and not claims)} that"))
+        return claims
+
+    def _says(self, place: int, verb: str, named: bool) -> str:
+        subject = self.draft.names[place] if named else "The study" if self._single(place) else "They"
+        word, space, particle = verb.partition(" ")
+        return f"{subject} {word}{'s' * self._single(place)}{space}{particle}"
+
+    def _led(self, place: int, facet: Facet, lead: str) -> Claim:
+        note = self.notes[place][facet]
+        return reworded(note, f"{lead} {words}") if (words := rest(facet, note)) else note
+
+    def _cell(self, place: int, facet: Facet) -> str:
+        if facet not in self.notes[place]:
+            return ""
+        flag = f" ({self.draft.survey.labels.unconfirmed})" * (not self.notes[place][facet].holds)
+        return self.statement(place, facet).text.removesuffix(".") + flag
+
+    def _single(self, place: int) -> bool:
+        return len(self.draft.papers[place].authors) == 1
