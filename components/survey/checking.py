@@ -20,7 +20,7 @@ PAPERS_TRIED = 2  # For a sentence that cites none.
 PAPERS_TOGETHER = 4  # What the checker can read at once.
 
 
-async def check(desk: Desk, claim: Claim, among: Sequence[int] = ()) -> Claim:
+async def check(desk: Desk, claim: Claim, among: Sequence[int] = (), together: bool = True) -> Claim:
     """The sentence with its mark, citing those of its papers that each bear it out, or all if they do so together.
 
     One that cites nothing is tried against the closest of `among`, and stays uncited if they do not bear it out.
@@ -33,7 +33,7 @@ async def check(desk: Desk, claim: Claim, among: Sequence[int] = ()) -> Claim:
     alone = [await _against(desk, claim.text, place, judged=not compares) for place in places]
     if supporting := [one for one in alone if one.support == "supported"]:
         return joined(claim.text, supporting)
-    checked = await _together(desk, claim.text, alone) if alone[1:] else joined(claim.text, alone)
+    checked = await _together(desk, claim.text, alone) if together and alone[1:] else joined(claim.text, alone)
     if not claim.sources and (checked.support != "supported" or not places):
         return Claim(text=claim.text, support=checked.support if places else "unsupported")
     return checked

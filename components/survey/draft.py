@@ -7,7 +7,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 from .bibliography import entry, link, names
 from .models import Claim, Content, Kind, Paragraphs, Reference, Row, Section, State, Work
@@ -109,7 +109,7 @@ class Draft:
                 if section.text:
                     section.text += " " if index else "\n\n"
                 sources = [numbers.setdefault(place, len(numbers) + 1) for place in claim.sources]
-                section.sentences.append(claim.model_copy(update={"sources": sources, "start": len(section.text)}))
+                section.sentences.append(_numbered(claim, sources, len(section.text)))
                 section.text += claim.text
         return section
 
@@ -125,3 +125,10 @@ class Draft:
             document=paper.document,
             entry=entry(paper),
         )
+
+
+def _numbered(claim: Claim, sources: list[int], start: int) -> Claim:
+    order = sorted(range(len(sources)), key=sources.__getitem__)
+    lists: dict[str, list[Any]] = {"sources": sources, "quotes": claim.quotes, "excerpts": claim.excerpts}
+    ascending = {name: [items[at] for at in order] for name, items in lists.items() if len(items) == len(order)}
+    return claim.model_copy(update={**ascending, "start": start})

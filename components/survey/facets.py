@@ -34,6 +34,7 @@ _NOT_CONTENT = re.compile(
     r"https?:|github|©|copyright|rights reserved|\b(?:code|data)\b.{0,60}\b(?:available|released?)\b|we release", re.I
 )
 MOST_SENTENCES = 2
+QUOTED_WORDS = 30
 
 
 def facets(abstract: str) -> dict[Facet, str]:
@@ -56,6 +57,12 @@ def facets(abstract: str) -> dict[Facet, str]:
         "limit": limits,
     }
     return {facet: " ".join(parts) for facet, parts in found.items() if parts}
+
+
+def background(abstract: str) -> str:
+    """Its first sentence, if that is short, and tells of the field and not of the paper."""
+    first = "".join(_sentences(abstract)[:1])
+    return first if first.endswith(".") and len(first.split()) <= QUOTED_WORDS and not _APPROACH.search(first) else ""
 
 
 def telling(facet: Literal["finding", "limit"], passage: str) -> str:

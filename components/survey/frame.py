@@ -12,10 +12,10 @@ from .checking import check, in_quotes, reworded
 from .composing import compose
 from .desk import REWORDED, SENTENCE
 from .draft import Draft, Part
-from .facets import Facet, facets
+from .facets import Facet, background, facets
 from .marked_text import plain
 from .models import Claim, Kind, Paragraphs
-from .phrases import shared
+from .phrases import adds_to, shared, within_text
 
 HEADINGS: dict[Kind, str] = {
     "abstract": "Abstract",
@@ -28,6 +28,8 @@ OPENING_PROBLEMS = 2  # In the introduction.
 PROBLEMS_PER_THEME = 2
 NOTES_PER_LESSON = 4
 LESSONS_IN_ABSTRACT = 2
+LESSONS_ON = ("The work on {} suggests that", "On {}, the evidence is that", "Research into {} indicates that")
+LESSONS_ALONE = ("The papers reviewed here suggest that", "There is also evidence that", "Other results indicate that")
 
 
 def around(themes: Sequence[Part]) -> list[Part]:
@@ -62,7 +64,7 @@ class Frame:
 
     def strands(self) -> Paragraphs:
         """The opening of a related-work section."""
-        headings = [_lower(theme.heading) for theme in self.themes]
+        headings = [within_text(theme.heading) for theme in self.themes]
         return [[Claim(text=f"Our work builds on research into {_listed(headings)}.")]]
 
     async def _problems(self) -> None:
@@ -74,8 +76,9 @@ class Frame:
             [self.body.note(list(dict.fromkeys(asked)), ["problem"]), self.body.note(self.reviewed, ["limit"])]
         )
         stated = [at for at in dict.fromkeys(asked) if "problem" in notes[at]]
-        stated.sort(key=lambda place: not notes[place]["problem"].holds)
-        first = stated[: min(OPENING_PROBLEMS, len(stated) // 2)]
+        statements = {at: wording.statement(at, "problem") for at in stated}
+        general = await self._closest_to_topic({at: claim.text for at, claim in statements.items() if claim.holds})
+        first = general[: min(OPENING_PROBLEMS, len(stated) // 2)]
         left: dict[int, Facet] = {place: "limit" for place in self.reviewed if "limit" in notes[place]}
         left |= {place: "problem" for place in stated if place not in first and place not in left}
         opening, closing = await gather(
@@ -84,27 +87,40 @@ class Frame:
                 self._composed("problems", {place: notes[place][facet].text for place, facet in left.items()}),
             ]
         )
-        opening = opening or [[wording.statement(place, "problem") for place in first]]
+        opening = opening or [[*await self._background(first), *(statements[place] for place in first)]]
         self._put("introduction", [*opening, [Claim(text=self._scope()), Claim(text=self._roadmap())]])
         open_ones = [wording.attributed(place, facet, turn) for turn, (place, facet) in enumerate(left.items())]
         self._put("problems", closing or [open_ones])
 
+    async def _background(self, besides: Sequence[int]) -> list[Claim]:
+        """The opening sentence of an abstract that says most about the topic itself, quoted."""
+        openings = {at: text for at in self.reviewed if (text := background(self.draft.papers[at].abstract))}
+        for place in (await self._closest_to_topic({at: openings[at] for at in openings if at not in besides}))[:1]:
+            quote = Claim(text=openings[place], sources=[place])
+            claim = await self.body.desk.run.step(f"background {place}", Claim, partial(check, self.body.desk, quote))
+            text = f"In the words of {within_sentence(self.draft.names[place])}, “{quote.text.removesuffix('.')}”."
+            return [reworded(claim, text)] * claim.holds
+        return []
+
+    async def _closest_to_topic(self, texts: Mapping[int, str]) -> list[int]:
+        topic, *vectors = await self.body.desk.run.engine.embed([self.body.desk.params.topic, *texts.values()], "query")
+        return [place for _, place in sorted(zip([-float(topic @ v) for v in vectors], texts, strict=True))]
+
     async def _conclusions(self) -> None:
         said = {place: text for place in self.reviewed if (text := self.body.wording.summary(place))}
         conclusion, abstract = await gather(self._composed(kind, said) for kind in ("conclusion", "abstract"))
+        findings = [Claim(text=claim.text, support=claim.support) for paragraph in abstract for claim in paragraph]
         if not conclusion and not any(part.claims for part in self.draft.of_kind("conclusion")):
-            lessons, recurring = await gather([self._lessons(), self._recurring()])
-            conclusion = [[*lessons, *recurring]]
+            step = self.body.desk.run.step
+            drawn = await gather(step(f"lesson {t.cited}", Claim, partial(self._lesson, t)) for t in self.themes)
+            lessons = [(theme, lesson) for theme, lesson in zip(self.themes, drawn, strict=True) if lesson.text]
+            conclusion = [[*(_concluded(turn, *pair) for turn, pair in enumerate(lessons)), *await self._recurring()]]
+            if not findings and (
+                main := [lesson.text.removesuffix(".") for _, lesson in lessons[:LESSONS_IN_ABSTRACT]]
+            ):
+                findings = [Claim(text=f"Their results suggest that {', and that '.join(main)}.")]
         self._put("conclusion", conclusion if any(conclusion) else [[Claim(text=self._covered())]])
-        findings = [claim for paragraph in abstract for claim in paragraph]
-        findings = findings or [c for part in conclusion for c in part if c.holds][:LESSONS_IN_ABSTRACT]
-        uncited = [Claim(text=claim.text, support=claim.support) for claim in findings]
-        self._put("abstract", [[Claim(text=self._covered()), *uncited]])
-
-    async def _lessons(self) -> list[Claim]:
-        step = self.body.desk.run.step
-        lessons = await gather(step(f"lesson {t.cited}", Claim, partial(self._lesson, t)) for t in self.themes)
-        return [lesson for lesson in lessons if lesson.text]
+        self._put("abstract", [[Claim(text=self._covered()), *findings]])
 
     async def _lesson(self, theme: Part) -> Claim:
         """A conclusion that no paper of its section bears out has nothing to cite, and is not drawn."""
@@ -112,10 +128,9 @@ class Frame:
         notes = [f"- {text}" for place in theme.cited if (text := self.body.wording.summary(place))]
         for sampling in (SENTENCE, REWORDED) if notes else ():
             text = plain(await desk.sentence(task, [theme.heading, "\n".join(notes[:NOTES_PER_LESSON])], sampling))
-            words = text.removeprefix(f"{task.opening} ")
-            if text and (claim := await check(desk, Claim(text=words), theme.cited)).holds:
-                lead = f"The work on {_lower(theme.heading)} suggests that {words}"
-                return in_quotes(desk, reworded(claim, text if words == text else lead))
+            lesson = Claim(text=text.removeprefix(f"{task.opening} "))
+            if lesson.text != text and (claim := await check(desk, lesson, theme.cited, together=False)).holds:
+                return in_quotes(desk, claim)
         return Claim(text="")
 
     async def _recurring(self) -> list[Claim]:
@@ -144,19 +159,21 @@ class Frame:
         parts = self.draft.of_kind("body")
         for index, part in enumerate(parts):
             end = next((at for at in range(index + 1, len(parts)) if parts[at].level <= part.level), len(parts))
-            under = [_lower(sub.heading) for sub in parts[index + 1 : end] if sub.claims]
+            under = [within_text(sub.heading) for sub in parts[index + 1 : end] if sub.claims]
             if under and not part.claims:
                 part.paragraphs = [[Claim(text=f"This section covers {_listed(under)}.")]]
             part.state = "done"
 
     def _headings(self) -> str:
-        return _listed([_lower(part.heading) for part in self.draft.of_kind("body") if part.level == 1 and part.claims])
+        return _listed(
+            [within_text(part.heading) for part in self.draft.of_kind("body") if part.level == 1 and part.claims]
+        )
 
     def _scope(self) -> str:
         years = sorted({year for place in self.reviewed if (year := self.draft.papers[place].year)})
         span = f" from {years[0]}{f' to {years[-1]}' * bool(years[1:])}" if years else ""
         topic = self.body.desk.params.topic
-        about = f"the question “{topic}”" if topic.endswith("?") else f"{_lower(topic.removesuffix('.'))}."
+        about = f"the question “{topic}”" if topic.endswith("?") else f"{within_text(topic.removesuffix('.'))}."
         return f"This survey reviews {len(self.reviewed)} papers{span} on {about}"
 
     def _roadmap(self) -> str:
@@ -166,14 +183,12 @@ class Frame:
         return f"{self._scope()} They deal with {self._headings()}."
 
 
+def _concluded(turn: int, theme: Part, lesson: Claim) -> Claim:
+    names_theme = not adds_to(theme.heading, [lesson.text])
+    lead = LESSONS_ALONE[turn % len(LESSONS_ALONE)] if names_theme else LESSONS_ON[turn % len(LESSONS_ON)]
+    return reworded(lesson, f"{lead.format(within_text(theme.heading))} {lesson.text}")
+
+
 def _listed(headings: list[str]) -> str:
     compound = headings[1:] and any(" and " in heading or "," in heading for heading in headings)
     return f"{'; '.join(headings[:-1])}; and {headings[-1]}" if compound else listing(headings)
-
-
-def _lower(heading: str) -> str:
-    """For use within a sentence. In a heading in title case, every word but an acronym; otherwise the first."""
-    words = heading.split()
-    titled = len(words) > 1 and all(word[0].isupper() for word in words if len(word) > 3)
-    lowered = ["-".join(part.lower() if part.istitle() else part for part in word.split("-")) for word in words]
-    return " ".join(lowered if titled else [*lowered[:1], *words[1:]])

@@ -1,5 +1,7 @@
 """Grouping papers by their embeddings."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,18 +11,24 @@ ROUNDS = 3
 LEAST_IN_SUBSECTION = 3
 # The mean silhouette above which two halves count as two subjects. Papers drawn from one subject stay under it.
 APART = 0.12
+TITLES = 0.7  # The weight of shared title words, beside that of the embedding.
+NAMED = 0.2  # How much it counts for a group that its papers have one word in their titles.
 VARIETY = 0.5  # How much it counts against a group that it resembles one already chosen.
 
 
-def groups(vectors: Vectors, count: int, size: int) -> list[list[int]]:
-    """Up to `count` groups of up to `size`, nearly equal. Of more papers than fit, those that cohere best are taken."""
+def groups(vectors: Vectors, count: int, size: int, subjects: Sequence[list[int]] = ()) -> list[list[int]]:
+    """`count` groups of up to `size`, nearly equal. Of more papers than fit, those that cohere best are taken.
+
+    Each of `subjects` lists the papers that have some word in their titles. A group with one can be named.
+    """
     from scipy.optimize import linear_sum_assignment
 
     seats = np.arange(min(count * size, len(vectors))) % count
     if count == 1:
         return [list(range(len(seats)))]
     vectors = _unit(vectors - vectors.mean(0))  # What is left when the topic is taken away.
-    chosen = _seeds(vectors, np.bincount(seats).tolist())
+    vectors = _unit(np.hstack([vectors, TITLES * _by_subject(subjects, len(vectors))]))
+    chosen = _seeds(vectors, np.bincount(seats).tolist(), subjects)
     for _ in range(ROUNDS):
         centres = _unit(np.stack([vectors[group].mean(0) for group in chosen]))
         papers, taken = linear_sum_assignment(vectors @ centres[seats].T, maximize=True)
@@ -49,19 +57,28 @@ def paired(vectors: Vectors) -> list[int]:
     return order + left
 
 
-def _seeds(vectors: Vectors, sizes: list[int]) -> list[list[int]]:
+def _seeds(vectors: Vectors, sizes: list[int], subjects: Sequence[list[int]]) -> list[list[int]]:
     """The tightest group around some paper, then the tightest of what is left."""
     likeness, left, chosen = vectors @ vectors.T, list(range(len(vectors))), list[list[int]]()
 
     def worth(group: list[int]) -> float:
         resemblance = max((likeness[np.ix_(group, other)].mean() for other in chosen), default=0.0)
-        return float(likeness[np.ix_(group, group)].mean() - VARIETY * max(resemblance, 0))
+        named = max((len(set(group) & set(papers)) / len(group) for papers in subjects), default=0.0)
+        return float(likeness[np.ix_(group, group)].mean() + NAMED * named - VARIETY * max(resemblance, 0))
 
     for size in sizes:
-        around = ([left[index] for index in np.argsort(-likeness[seed, left])[:size]] for seed in left)
+        cores = [[seed] for seed in left] + [core for papers in subjects if (core := [p for p in papers if p in left])]
+        around = (sorted(left, key=lambda p: (p not in core, -likeness[p, core].mean()))[:size] for core in cores)
         chosen.append(max(around, key=worth))
         left = [index for index in left if index not in chosen[-1]]
     return chosen
+
+
+def _by_subject(subjects: Sequence[list[int]], papers: int) -> Vectors:
+    columns = np.zeros((papers, len(subjects)), np.float32)
+    for column, users in enumerate(subjects):
+        columns[users, column] = len(users) <= papers / 2
+    return _unit(columns)
 
 
 def _unit(vectors: Vectors) -> Vectors:

@@ -13,6 +13,7 @@ from ..evidence.papers.identifiers import find_doi, folded
 from .grouping import Vectors, groups, halves, paired
 from .headings import name_themes
 from .params import Size, SurveyParams
+from .phrases import subjects
 
 LEAST_PAPERS = 2  # A section connects papers.
 MOST_PAPERS = 300
@@ -79,7 +80,7 @@ async def plan(engine: Engine, params: SurveyParams, papers: Sequence[Paper], si
         return planned
 
     count = min(size.sections, len(papers) // LEAST_PAPERS)
-    parts = await asyncio.to_thread(groups, vectors, count, size.papers_each)
+    parts = await asyncio.to_thread(groups, vectors, count, size.papers_each, subjects(papers, [params.topic]))
     return Outline(title_of(params.topic), await themes(parts, [params.topic]))
 
 

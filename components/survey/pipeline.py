@@ -7,6 +7,7 @@ from functools import partial
 from ..errors import InputError, ModelError
 from ..evidence.papers import Paper
 from ..runs import Job, Run, gather
+from .acronyms import spell_out
 from .agent.loop import write_by_agent
 from .body import Body
 from .corpus import Corpus
@@ -98,6 +99,7 @@ async def _finish(body: Body, result: Survey) -> None:
         with result.phase(desk.run, "frame", "Writing the introduction, the open problems and the conclusion"):
             await frame.write()
     desk.draft.prune()
+    spell_out(desk.draft)
     if desk.params.translated:
         with result.phase(desk.run, "translation", f"Translating into {desk.params.language}"):
             await translate_survey(desk)

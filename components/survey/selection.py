@@ -51,7 +51,7 @@ async def select(corpus: Corpus, searched: Sequence[str], size: Size) -> Selecti
     params = corpus.params
     candidates = await corpus.search(searched, RERANKED * size.papers)
     corpus.run.progress = f"Ranking {len(candidates):,} papers"
-    verdicts = await judge(corpus.run.engine, params.topic, candidates, size.papers)
+    verdicts = await judge(corpus.run.engine, params.topic, candidates, POOL * size.papers)
     on_topic = [paper for paper, verdict in verdicts.items() if verdict]
     reasons = dict.fromkeys(on_topic, BEYOND_LENGTH)
     if params.related_work and on_topic:
@@ -63,7 +63,7 @@ async def select(corpus: Corpus, searched: Sequence[str], size: Size) -> Selecti
     reasons |= {paper: "It is not on the topic" for paper, verdict in verdicts.items() if not verdict} | corpus.refused
     for paper in corpus.papers:
         reasons.setdefault(paper, "Other papers match the topic better")
-    return _selection(searched, on_topic[: size.papers * (1 if params.related_work else POOL)], reasons)
+    return _selection(searched, on_topic[: size.papers * (1 if params.related_work else RERANKED)], reasons)
 
 
 async def closeness_to(run: Run, abstract: str, papers: Sequence[Paper]) -> dict[Paper, float]:

@@ -12,6 +12,8 @@ from .notes import Notes, capitalised, rest
 
 FINDING_VERBS = ("find", "report", "show")
 PROBLEM_VERBS = ("note", "point out", "observe")
+BONDS = ("Also working on {}", "In other work on {}")
+LONGEST_CONTRAST = 40  # Words of two approaches in one sentence.
 
 
 @dataclass(frozen=True)
@@ -30,8 +32,10 @@ class Wording:
     def paragraphs(self, places: Sequence[int], bonds: Mapping[int, Bond]) -> Paragraphs:
         """Two papers a paragraph. `bonds` holds what a paper shares with the one before it."""
         places = [place for place in places if self.summary(place)]
-        pairs = [places[start : start + 2] for start in range(0, len(places), 2)]
-        paragraphs = [self._pair(*pair, bonds.get(pair[1])) for pair in pairs if pair[1:]]
+        paragraphs = Paragraphs()
+        for first, second in zip(places[::2], places[1::2], strict=False):
+            connected = bonds or any(claim.sources[1:] for paragraph in paragraphs for claim in paragraph)
+            paragraphs.append(self._pair(first, second, bonds.get(second), must_connect=not connected))
         if len(places) % 2:
             paragraphs[-1:] = [[*(claim for last in paragraphs[-1:] for claim in last), *self._alone(places[-1])]]
         return paragraphs
@@ -50,17 +54,18 @@ class Wording:
         verb = PROBLEM_VERBS[turn % len(PROBLEM_VERBS)]
         return self._led(place, facet, f"{self._says(place, verb, named=True)} that")
 
-    def _pair(self, first: int, second: int, bond: Bond | None) -> list[Claim]:
+    def _pair(self, first: int, second: int, bond: Bond | None, must_connect: bool) -> list[Claim]:
         one, other = self._does(first), self._does(second)
-        if not (one and other):
-            return [*self._alone(first), *self._alone(second)]
-        a, b = self.notes[first]["approach"], self.notes[second]["approach"]
-        names = [self.draft.names[first], self.draft.names[second]]
-        if bond and first in bond.claim.sources:
-            text = f"Also working on {bond.subject}, {within_sentence(names[1])} {other}"
-            return [*self._alone(first), joined(text, [b, bond.claim]), *self._found(second, False)]
-        text = f"{names[0]} {one.removesuffix('.')}, whereas {within_sentence(names[1])} {other}"
-        return [joined(text, [a, b]), *self._found(first, True), *self._found(second, True)]
+        names = self.draft.names[first], within_sentence(self.draft.names[second])
+        if other and bond and first in bond.claim.sources:
+            lead = BONDS[second // 2 % len(BONDS)].format(bond.subject)
+            does = joined(f"{lead}, {names[1]} {other}", [self.notes[second]["approach"], bond.claim])
+            return [*self._alone(first), does, *self._found(second, False)]
+        if one and other and (must_connect or len(f"{one} {other}".split()) <= LONGEST_CONTRAST):
+            approaches = [self.notes[place]["approach"] for place in (first, second)]
+            contrast = joined(f"{names[0]} {one.removesuffix('.')}, whereas {names[1]} {other}", approaches)
+            return [contrast, *self._found(first, True), *self._found(second, True)]
+        return [*self._alone(first), *self._alone(second)]
 
     def _alone(self, place: int) -> list[Claim]:
         if not (note := self.notes[place].get("approach")):
