@@ -115,7 +115,7 @@ def revise(
     _prepare(output, SurveyParams(**following).papers)
     if instruction or text:
         revision = Revision(section=_number(result, section), instruction=instruction, text=text and read_draft(text))
-        result = perform(runtime, SURVEY, SurveyParams(**following | {"revision": revision}))
+        result = perform(runtime, SURVEY, SurveyParams.model_validate(following | {"revision": revision}))
     elif section:
         chosen = result.sections[_number(result, section) - 1]
         show(as_json, chosen.model_dump(mode="json"), editable(result, chosen))

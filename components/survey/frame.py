@@ -119,8 +119,8 @@ class Frame:
                 main := [lesson.text.removesuffix(".") for _, lesson in lessons[:LESSONS_IN_ABSTRACT]]
             ):
                 findings = [Claim(text=f"Their results suggest that {', and that '.join(main)}.")]
-        self._put("conclusion", conclusion if any(conclusion) else [[Claim(text=self._covered())]])
-        self._put("abstract", [[Claim(text=self._covered()), *findings]])
+        self._put("conclusion", conclusion if any(conclusion) else [self._covered()])
+        self._put("abstract", [[*self._covered(), *findings]])
 
     async def _lesson(self, theme: Part) -> Claim:
         """A conclusion that no paper of its section bears out has nothing to cite, and is not drawn."""
@@ -179,8 +179,8 @@ class Frame:
     def _roadmap(self) -> str:
         return f"It takes up {self._headings()}, and then compares the papers and draws conclusions."
 
-    def _covered(self) -> str:
-        return f"{self._scope()} They deal with {self._headings()}."
+    def _covered(self) -> list[Claim]:
+        return [Claim(text=self._scope()), Claim(text=f"They deal with {self._headings()}.")]
 
 
 def _concluded(turn: int, theme: Part, lesson: Claim) -> Claim:

@@ -19,7 +19,7 @@ LIMIT_WORDS = ("limitation", "future", "remain", "further")
 
 
 async def as_work(run: Run, paper: Paper) -> Work:
-    work = Work(**paper.model_dump() | {"file": ""})
+    work = Work.model_validate(paper.model_dump() | {"file": ""})
     if paper.file:
         try:
             document, _ = await library_of(run).add_file(Path(paper.file))

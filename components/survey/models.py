@@ -11,7 +11,7 @@ Kind = Literal["abstract", "introduction", "body", "comparison", "problems", "co
 State = Literal["planned", "writing", "done"]
 
 
-class Work(Paper, frozen=True):
+class Work(Paper):
     """A paper of the survey. `document` is its full text in the library."""
 
     document: int | None = None

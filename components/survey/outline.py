@@ -18,8 +18,8 @@ from .phrases import subjects
 LEAST_PAPERS = 2  # A section connects papers.
 MOST_PAPERS = 300
 
-_HEADING = re.compile(r"(#+)\s*(.*?)[\s#]*")
-_BULLET = re.compile(r"(?:[-*+•–]|\d+[.)])\s+")
+_HEADING = re.compile(r"\A(#+) ?(.*?)(?: #+)?\Z")
+_BULLET = re.compile(r"\A(?:[-*+•–]|\d+[.)]) ")
 _YEAR = re.compile(r" \(\d{4}\)\Z")
 
 
@@ -93,15 +93,17 @@ def read_outline(text: str, topic: str, known: Sequence[Paper]) -> Outline:
     levels = [len(heading[1]) for _, line in lines if (heading := _HEADING.fullmatch(line))]
     # A first heading that stands above all the others, with no paper under it, is the title.
     if levels[1:] and levels[0] < min(levels[1:]) and all(line.startswith("#") for _, line in lines[:2]):
-        outline.title = lines.pop(0)[1].strip("# ") or outline.title
+        outline.title = _HEADING.sub(r"\2", lines.pop(0)[1]) or outline.title
         del levels[0]
     for number, line in lines:
         if heading := _HEADING.fullmatch(line):
             if not heading[2]:
                 raise _mistake(number, "the heading is empty; name the section")
             outline.themes.append(Theme(heading[2], level=1 + (len(heading[1]) > levels[0])))
-        elif not (paper := _find(_BULLET.sub("", line, 1) if _BULLET.match(line) else line, index)):
-            raise _mistake(number, f"no paper with an abstract matches “{line[:80]}”; a heading needs ## before it")
+        elif not (paper := _find(line := _BULLET.sub("", line), index)):
+            raise _mistake(
+                number, f"no paper with an abstract matches “{line[:80]}”; correct it, or make it a heading with ##"
+            )
         elif not outline.themes:
             raise _mistake(number, "this paper is in no section; put a line like “## Heading” above it")
         elif paper.key in seen:

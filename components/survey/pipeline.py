@@ -26,8 +26,6 @@ from .translation import translate_survey
 
 NOTHING_HELD = "Nothing that was written about it passed the check"
 
-Found = tuple[Outline | None, Selection]
-
 
 async def survey(run: Run, params: SurveyParams, result: Survey) -> None:
     result.run = run.id
@@ -54,12 +52,14 @@ async def _outline(desk: Desk, result: Survey) -> None:
     run, params = desk.run, desk.params
     size = params.size("short")
     with result.phase(run, "search", "Searching for papers", "Draft the outline"):
-        given, selection = await run.step("papers", Found, partial(_search, desk, result, size))
+        selection = await run.step("papers", Selection, partial(_search, desk, result, size))
     result.keywords, result.done = selection.keywords, f"Found {len(selection.papers)} papers on the topic"
     with result.phase(run, "outline", "Drafting the outline", "Take notes on the papers"):
-        outline = given or await run.step("outline", Outline, partial(plan, run.engine, params, selection.papers, size))
+        outline = selection.outline or await run.step(
+            "outline", Outline, partial(plan, run.engine, params, selection.papers, size)
+        )
         desk.draft.add(await run.step("works", list[Work], lambda: gather(map(partial(as_work, run), outline.papers))))
-    if not given and (count := sum(theme.level == 1 for theme in outline.themes)) < size.sections:
+    if not selection.outline and (count := sum(theme.level == 1 for theme in outline.themes)) < size.sections:
         run.notify(f"Only {len(selection.papers)} papers are on the topic, enough for {count} section(s).")
     result.left_out, result.left_out_counts = selection.left_out, dict(selection.counts)
     _leave_out(result, [paper for paper in selection.papers if paper not in outline.papers], BEYOND_LENGTH)
@@ -75,13 +75,13 @@ async def _outline(desk: Desk, result: Survey) -> None:
     desk.draft.publish()
 
 
-async def _search(desk: Desk, result: Survey, size: Size) -> Found:
+async def _search(desk: Desk, result: Survey, size: Size) -> Selection:
     run, params = desk.run, desk.params
     corpus = await Corpus.open(run, params)
     run.progress = "Choosing keywords"
     result.keywords = await queries(run, params)
     if not params.outline:
-        return None, await select(corpus, result.keywords, size)
+        return await select(corpus, result.keywords, size)
     earlier = Content(**(await run.thread(params.after))[-1].result).papers if params.after else []
     return await follow_outline(corpus, result.keywords, earlier, size)
 

@@ -3,8 +3,9 @@
 from functools import partial
 
 from ..errors import InputError
+from ..evidence.sentences import split_sentences
 from . import prompts
-from .checking import check, each, joined
+from .checking import check, each, joined, reworded
 from .composing import compose
 from .desk import Desk
 from .draft import Part
@@ -20,8 +21,6 @@ async def revise(desk: Desk, revision: Revision) -> None:
     if revision.section > len(parts):
         raise InputError(f"The survey has no section {revision.section}; choose one from 1 to {len(parts)}.")
     part = parts[revision.section - 1]
-    part.state = "writing"
-    desk.draft.publish()
     if revision.text:
         part.paragraphs = await desk.run.step("edit", Paragraphs, partial(_edited, desk, part, revision.text))
     elif rewritten := await _rewritten(desk, part, revision.instruction):
@@ -30,7 +29,6 @@ async def revise(desk: Desk, revision: Revision) -> None:
             await translate_text(desk, [part])
     else:
         desk.run.notify("The papers did not bear out the model's rewrite, so the section is as it was.")
-    part.state = "done"
 
 
 async def _edited(desk: Desk, part: Part, text: str) -> Paragraphs:
@@ -43,7 +41,11 @@ async def _edited(desk: Desk, part: Part, text: str) -> Paragraphs:
         raise InputError(f"The text cites [{min(unknown)}], and the references go from 1 to {len(places)}; correct it.")
     if not paragraphs:
         raise InputError("The section's text has no words; write at least one sentence.")
-    before = {(claim.text, frozenset(claim.sources)): claim for claim in part.claims}
+    before = {
+        (words, frozenset(claim.sources)): reworded(claim, words)
+        for claim in part.claims
+        for words in (claim.text[span.start : span.end] for span in split_sentences(claim.text))
+    }
 
     async def checked(claim: Claim) -> Claim:
         if kept := before.get((claim.text, frozenset(claim.sources))):

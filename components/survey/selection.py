@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..engine import Priority, Request, Sampling
 from ..errors import InputError
@@ -35,6 +35,7 @@ class Selection:
     papers: list[Paper]
     left_out: list[LeftOut]
     counts: dict[str, int]
+    outline: Outline | None = None  # The user's, if there is one.
 
 
 async def queries(run: Run, params: SurveyParams) -> list[str]:
@@ -71,9 +72,7 @@ async def closeness_to(run: Run, abstract: str, papers: Sequence[Paper]) -> dict
     return {paper: float(own @ vector) for paper, vector in zip(papers, others, strict=True)}
 
 
-async def follow_outline(
-    corpus: Corpus, searched: Sequence[str], earlier: Sequence[Paper], size: Size
-) -> tuple[Outline, Selection]:
+async def follow_outline(corpus: Corpus, searched: Sequence[str], earlier: Sequence[Paper], size: Size) -> Selection:
     """The user's outline. A section with too few papers is filled with those that fit its heading and the topic."""
     params = corpus.params
     await corpus.search(searched, 1)  # So that the papers which the outline was first made from are known again.
@@ -91,7 +90,8 @@ async def follow_outline(
             if len(theme.papers) < LEAST_PAPERS:
                 raise InputError(f"“{theme.heading}” needs two papers, and no more fit it; list some, or drop it.")
             corpus.run.notify(f"Papers were added to “{theme.heading}”, which had fewer than two.")
-    return outline, _selection(searched, outline.papers, dict.fromkeys(corpus.papers, NOT_IN_OUTLINE) | corpus.refused)
+    reasons = dict.fromkeys(corpus.papers, NOT_IN_OUTLINE) | corpus.refused
+    return replace(_selection(searched, outline.papers, reasons), outline=outline)
 
 
 def _selection(searched: Sequence[str], papers: list[Paper], reasons: dict[Paper, str]) -> Selection:

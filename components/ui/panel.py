@@ -27,6 +27,8 @@ ENDINGS = {
     "interrupted": "Interrupted when the app closed. You can resume it under History.",
 }
 
+# A browser that lags patches a waiting `gr.update` with the next yield's, in place. So one that must arrive is in the
+# handler's last yield, or in all of them.
 Updates = AsyncIterator[dict[Any, Any]]
 Prepare = Callable[[dict[str, Any]], dict[str, Any]]
 
@@ -160,14 +162,14 @@ class Panel(Generic[P, R]):
                     if viewer.run_id != run_id:
                         return
                     result = self._job.result(**run.result)
-                    yield {self._status: status(run), self.result: await asyncio.to_thread(self._draw, result, run)}
+                    drawn = await asyncio.to_thread(self._draw, result, run)
+                    yield {self._status: status(run), self.result: drawn, self._stop: gr.update(interactive=True)}
         except UserError as error:  # It was deleted elsewhere.
             yield await self._clear(viewer) | {self._status: problem(str(error))}
             return
         viewer.shown = run
-        yield await self._controls(run_id, running=False) | self._update_others(result, run)
-        if run.state == "done" and self._files:
-            yield await asyncio.to_thread(self._offer, result, run)
+        files = await asyncio.to_thread(self._offer, result, run) if run.state == "done" and self._files else {}
+        yield await self._controls(run_id, running=False) | self._update_others(result, run) | files
 
     async def _stop_run(self, viewer: Viewer) -> None:
         if viewer.run_id:

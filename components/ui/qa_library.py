@@ -1,6 +1,6 @@
 """The RAG QA tab's documents: adding, picking and removing them."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 from html import escape
@@ -10,10 +10,9 @@ import gradio as gr
 from pydantic import ValidationError
 
 from ..errors import explain
-from ..evidence.intake import FileStatus
 from ..evidence.library import Library
 from ..qa.library_jobs import ADD, Added, AddParams
-from ..runs import LOCAL_OWNER, Runtime
+from ..runs import LOCAL_OWNER, Runtime, Snapshot
 from .panel import EVENT, Updates, problem, status, view
 from .samples import examples
 
@@ -37,11 +36,15 @@ class Documents:
                 paste = gr.Button("Add the text", size="sm", min_width=90)
                 folder = gr.UploadButton("Add a folder", file_count="directory", size="sm", min_width=90)
                 remove = gr.Button("Remove ticked", size="sm", min_width=90)
-        self._nothing = gr.State(None)
-        outputs = [self.files, self._report, self.picked]
-        self.files.upload(self._add, [self.files, self._nothing, self.picked], outputs, **EVENT)
-        folder.upload(self._add, [folder, self._nothing, self.picked], outputs, **EVENT)
-        paste.click(self._add, [self._nothing, text, self.picked], outputs, **EVENT)
+        nothing, adding = gr.State(None), gr.State(None)
+        for trigger, given in (
+            (self.files.upload, [self.files, nothing]),
+            (folder.upload, [folder, nothing]),
+            (paste.click, [nothing, text]),
+        ):
+            read = trigger(self._add, [*given, self.picked], [self.files, self._report, self.picked, adding], **EVENT)
+            read.then(self._follow, adding, self._report, **EVENT)
+        self._adding = adding
         remove.click(self._remove, self.picked, [self._report, self.picked], js=CONFIRM, **EVENT)
         page.load(self.listing, None, self.picked, **EVENT)
 
@@ -55,21 +58,29 @@ class Documents:
         return gr.update(choices=[(document.name, document.id) for document in documents], value=ticked)
 
     async def _add(self, files: list[str] | None, text: str | None, picked: list[int]) -> Updates:
+        """Ends once the files are read, so that they can be picked while they are still being embedded."""
         try:
             params = AddParams.model_validate({"docs": files or [], "text": text or ""})
         except ValidationError as error:
-            yield {self._report: problem(explain(error))}
+            yield {self._report: problem(explain(error)), self._adding: None}
             return
-        run_id, listed = await self._runtime.call(self._runtime.runs.start(ADD, params, LOCAL_OWNER)), False
+        run_id = await self._runtime.call(self._runtime.runs.start(ADD, params, LOCAL_OWNER))
         async with aclosing(self._runtime.follow(run_id, LOCAL_OWNER)) as snapshots:
             async for run in snapshots:
+                yield {self._report: _draw(run)}
                 statuses = Added(**run.result).files
-                update: dict[Any, Any] = {self._report: status(replace(run, notices=[])) + _draw(statuses, run.error)}
-                all_read = statuses and all(file.state not in ("waiting", "reading") for file in statuses)
-                if not listed and (all_read or run.state != "running"):  # Once, so that later ticks are not undone.
-                    added, listed = [file.document for file in statuses if file.document], True
-                    update |= {self.picked: await self.listing([*picked, *added]), self.files: None}
-                yield update
+                if statuses and all(file.state not in ("waiting", "reading") for file in statuses):
+                    break
+        added = [file.document for file in statuses if file.document]
+        yield {self.picked: await self.listing([*picked, *added]), self.files: None, self._adding: run_id}
+
+    async def _follow(self, run_id: str | None) -> AsyncIterator[Any]:
+        if not run_id:
+            yield gr.skip()
+            return
+        async with aclosing(self._runtime.follow(run_id, LOCAL_OWNER)) as snapshots:
+            async for run in snapshots:
+                yield _draw(run)
 
     async def _remove(self, picked: list[int]) -> tuple[str, Any]:
         if not picked:
@@ -80,11 +91,11 @@ class Documents:
         return f'<p class="notice">Removed {len(picked)} document(s).</p>', await self.listing([])
 
 
-def _draw(statuses: Sequence[FileStatus], error: str) -> str:
+def _draw(run: Snapshot) -> str:
     lines = [
         f'<li class="{file.state}">{SIGNS[file.state]} '
         f"{escape(file.detail if file.state == 'failed' else f'{file.name}: {file.detail or file.state}')}</li>"
-        for file in statuses
-        if file.detail != error or not error
+        for file in Added(**run.result).files
+        if file.detail != run.error or not run.error
     ]
-    return f'<ul class="files">{"".join(lines)}</ul>'
+    return status(replace(run, notices=[])) + f'<ul class="files">{"".join(lines)}</ul>'

@@ -65,9 +65,13 @@ def _block(block: Block) -> str:
 
 def _side(survey: Survey, run: Snapshot) -> str:
     running = run.state == "running"
-    facts = {"Done": survey.done, "Next": survey.next} if running or not survey.references else {"Checks": survey.tally}
+    facts = (
+        {"Done": survey.done, "Next": survey.next}
+        if running or not survey.references
+        else {"Checks": str(survey.tally)}
+    )
     facts["Keywords"] = "; ".join(survey.keywords)
-    parts = [f"<h3>{name}</h3><p>{escape(str(text))}</p>" for name, text in facts.items() if text]
+    parts = [f"<h3>{name}</h3><p>{escape(text)}</p>" for name, text in facts.items() if text]
     if survey.sections:
         parts.append(f'<h3>Outline</h3><ul class="outline">{"".join(map(_progress, survey.sections))}</ul>')
     if survey.papers:

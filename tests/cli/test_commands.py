@@ -8,16 +8,6 @@ from components import cli
 SENTENCE = {"text", "sources", "support"}
 
 
-def test_survey(as_json, tmp_path):
-    output = tmp_path / "new" / "survey.md"
-    survey = as_json("survey", "dense retrieval", "--papers", examples.PAPERS, "--sections", 2, "-o", output)
-    assert survey["title"] == "Dense retrieval: a survey"
-    assert output.read_text("utf-8") == survey["markdown"]
-    assert survey["sections"][1].keys() >= {"heading", "sentences"}
-    assert survey["sections"][1]["sentences"][0].keys() >= SENTENCE
-    assert survey["references"][0].keys() >= {"n", "key", "title", "text"}
-
-
 def test_ask_and_a_follow_up(as_json, model, tmp_path):
     model.reply = lambda request: "The name of the cat is Parsnip."
     answer = as_json("ask", examples.QUESTIONS[0], "--docs", examples.DOCUMENTS)

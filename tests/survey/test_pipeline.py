@@ -1,130 +1,175 @@
-import json
 import re
 
-import numpy as np
 import pytest
-from pydantic import ValidationError
 
-from components.errors import explain
 from components.runs import LOCAL_OWNER
 from components.survey import prompts
-from components.survey.models import SurveyParams
-from components.survey.outline import cluster
 from components.survey.pipeline import SURVEY
+from tests.evidence.pdfs import lines, write_pdf
 from tests.scripted import prompt_text
-
-PAPERS = [
-    ("Owl hearing in darkness", "Birds hunt voles by hearing, with facial discs that focus sound."),
-    ("Swift migration routes", "Birds cross deserts during migration, riding seasonal winds south."),
-    ("Owl hearing asymmetry", "Birds locate voles by hearing, with uneven ears that time sound."),
-    ("Tern migration distance", "Birds cross oceans during migration, riding polar winds south."),
-    ("Concrete curing", "Cement hardens slowly in cold weather."),
-]
+from tests.survey.birds import PAPERS, body, cited_keys, faithful, fluent, rows, system, write_papers
 
 
-@pytest.fixture
-def papers(tmp_path):
-    rows = [
-        {"key": f"p{n}", "title": title, "abstract": abstract, "authors": [f"Ann Lee{n}", "Bo Park"], "year": 2020 - n}
-        for n, (title, abstract) in enumerate(PAPERS)
-    ]
-    (path := tmp_path / "papers.json").write_text(json.dumps(rows))
-    return [path]
+def sentences(survey):
+    return [sentence for section in survey.sections for sentence in section.sentences]
 
 
-def faithful(request):
-    """Names a section after its first title, and repeats the first abstract or note that it is shown."""
-    prompt = request.prompt[-1].content
-    if request.regex:
-        return " ".join(re.search(r"^- (.*)", prompt, re.M)[1].split()[:2])
-    return " " + re.search(r"^(?:Abstract:|-) .*?(?:[Bb]irds) (.*)", prompt, re.M)[1]
+def asks_for_finding(request, place=0):
+    return request.opening == prompts.NOTES["finding"].opening and PAPERS[place][0] in request.prompt[-1].content
 
 
-@pytest.fixture(autouse=True)
-def _faithful_model(model):
-    model.reply = lambda request: (" birds" * (not request.regex)) + faithful(request)
+def test_a_survey_has_all_its_parts_and_each_theme_connects_its_papers(write):
+    survey = write()
+    kinds = ["abstract", "introduction", "body", "body", "comparison", "problems", "conclusion"]
+    assert [section.kind for section in survey.sections] == kinds
+    assert all(section.sentences and section.state == "done" for section in survey.sections)
+    assert sorted(sorted(cited_keys(survey, section)) for section in body(survey)) == [["p0", "p2"], ["p1", "p3"]]
+    assert all(any(len(sentence.sources) == 2 for sentence in section.sentences) for section in body(survey))
+    assert all(sentence.support == "supported" for section in body(survey) for sentence in section.sentences)
+    assert "Owl hearing" in [section.heading for section in body(survey)]
+    assert (2020, "Discs double the hearing range of birds") in [(row.year, row.finding) for row in survey.table]
+    assert sum("facial discs" in section.text for section in body(survey)) == 1
+    assert [(paper.key, paper.reason) for paper in survey.left_out] == [("p4", "It is not on the topic")]
+    assert survey.seconds.keys() == {"search", "outline", "sections", "frame"}
+    assert survey.keywords == ["birds", "bird flight", "birds nests"]
 
 
-def test_papers_are_grouped_by_theme_and_off_topic_ones_are_left_out(perform, papers):
-    survey = perform(SURVEY, topic="birds", papers=papers, sections=2)
-    keys = {reference.n: reference.key for reference in survey.references}
-    body = survey.sections[1:-1]
-    cited = [{keys[n] for sentence in section.sentences for n in sentence.sources} for section in body]
-    assert sorted(map(sorted, cited)) == [["p0", "p2"], ["p1", "p3"]]
-    assert (survey.sections[0].heading, survey.sections[-1].heading) == ("Introduction", "Conclusion")
-    assert {section.heading for section in body} == {"Owl hearing", "Tern migration"}
-
-
-def test_references_are_numbered_by_first_use_and_made_from_metadata(perform, papers):
-    survey = perform(SURVEY, topic="birds", papers=papers, sections=2)
-    body, _, listed = survey.markdown.partition("## References")
-    assert list(dict.fromkeys(re.findall(r"\[(\d+)\]", body))) == ["1", "2", "3", "4"]
+def test_references_are_numbered_by_first_use_and_made_from_metadata(write):
+    survey = write()
+    text, _, listed = survey.markdown.partition("## References")
+    assert list(dict.fromkeys(re.findall(r"\[(\d+)\]", text))) == ["1", "2", "3", "4"]
     for reference in survey.references:
         n = int(reference.key[1])
         assert (reference.title, reference.text) == PAPERS[n]
-        assert f"\n{reference.n}. Ann Lee{n}, Bo Park. {reference.title}. {2020 - n}.\n" in listed
-        assert re.search(rf"Lee{n} et al\. [^.]* \[{reference.n}\]\.", body)
+        assert f"\n{reference.n}. Ann Lee{n}, Bo Park, Cy Roe. {reference.title}. {2020 - n}.\n" in listed
+        assert all(reference.n in s.sources for s in sentences(survey) if f"Lee{n} et al." in s.text)
+    for sentence in sentences(survey):
+        for n, quotes in zip(sentence.sources, sentence.quotes, strict=True):
+            assert all(quote in survey.references[n - 1].text for quote in quotes)
+    assert f"Written from 4 abstract(s). {survey.tally.cited} of {len(sentences(survey))} sentences cite" in listed
 
 
-def test_a_marker_from_the_model_never_becomes_a_citation(perform, model, papers):
-    model.reply = lambda request: " birds [77]" * (not request.regex) + faithful(request)
-    assert "77" not in perform(SURVEY, topic="birds", papers=papers, sections=2).markdown
+def test_a_marker_from_the_model_never_becomes_a_citation(write, model):
+    model.reply = lambda request: faithful(request).replace(" birds", " birds [77]")
+    assert "77" not in write().markdown
 
 
-@pytest.mark.parametrize(("finding", "fate"), [(" birds do not hunt.", None), (" zebras dance tango.", "unsupported")])
-def test_a_failed_sentence_is_rewritten_once_then_dropped_if_contradicted_and_else_marked(
-    perform, model, papers, finding, fate
-):
-    honest = model.reply
-
-    def asks_for_it(request):
-        return request.opening == prompts.FINDING_OPENING and PAPERS[0][0] in prompt_text(request)
-
-    model.reply = lambda request: finding if asks_for_it(request) else honest(request)
-    survey = perform(SURVEY, topic="birds", papers=papers, sections=2)
-    fates = [s.support for section in survey.sections[:-1] for s in section.sentences if s.text.endswith(finding)]
-    assert fates == [fate] * bool(fate)
-    assert sum(map(asks_for_it, model.requests)) == 2
+@pytest.mark.parametrize(("finding", "fate"), [(" birds do not hunt.", []), (" zebras dance tango.", ["unsupported"])])
+def test_a_failed_sentence_is_rewritten_once_then_dropped_if_contradicted_and_else_marked(write, model, finding, fate):
+    model.reply = lambda request: finding if asks_for_finding(request) else faithful(request)
+    survey = write()
+    assert [sentence.support for sentence in sentences(survey) if sentence.text.endswith(finding)] == fate
+    assert sum(map(asks_for_finding, model.requests)) == 2
+    assert survey.markdown.count("(not confirmed)") == 2 * len(fate)  # In the text, and in the table.
 
 
-def test_sections_are_written_side_by_side(perform, model, papers):
-    model.delay = 0.01
-    perform(SURVEY, topic="birds", papers=papers, sections=2)
-    assert model.peak_streams >= 4
+def test_a_rewrite_that_holds_replaces_the_failed_sentence(write, model):
+    def reply(request):
+        return (
+            " zebras." if asks_for_finding(request) and request.sampling.repetition_penalty == 1 else faithful(request)
+        )
+
+    model.reply = reply
+    assert "discs double the hearing range of birds [" in write().markdown
 
 
-def test_too_few_papers_make_fewer_sections_and_say_so(finish, papers):
-    run = finish(SURVEY, topic="birds", papers=papers, sections=5)
-    assert len(run.result["sections"]) == 4
-    assert run.notices == ["Only 4 paper(s) are on the topic, enough for 2 section(s)."]
+def test_copied_words_stand_in_quotation_marks(write, papers):
+    long = "discs of stiff feathers double the hearing range of birds in dense winter forests at night"
+    write_papers(
+        papers[0], [rows()[0] | {"abstract": f"We propose discs for birds. Results show that {long}."}, *rows()[1:]]
+    )
+    assert re.search(f"“(?:\\w+ )*{long}”", write().markdown)
 
 
-def test_no_relevant_paper_means_no_survey(finish, model, papers):
-    run = finish(SURVEY, topic="quantum gravity", papers=papers)
-    assert (run.state, model.requests) == ("failed", [])
-    assert run.error.endswith("is about “quantum gravity”; try other words, add papers, or search online.")
+def test_a_model_that_can_cite_writes_the_paragraphs_itself(write, model):
+    model.reply = fluent
+    survey = write()
+    assert all(s.text.startswith("Indeed") and s.support == "supported" for one in body(survey) for s in one.sentences)
+    assert sorted(sorted(cited_keys(survey, section)) for section in body(survey)) == [["p0", "p2"], ["p1", "p3"]]
+    assert survey.sections[-1].text.startswith("Indeed")
+    assert "Indeed" in survey.sections[0].text
+    assert not cited_keys(survey, survey.sections[0])
 
 
-def test_without_papers_or_online_search_it_says_which_to_choose():
-    with pytest.raises(ValidationError) as raised:
-        SurveyParams(topic="birds")
-    assert re.search(r"--papers.*--online", explain(raised.value))
+def test_paragraphs_that_the_papers_do_not_bear_out_give_way_to_the_notes(write, model):
+    invented = "Zebras dance tango [1]. Lions sing opera [2]."
+    model.reply = lambda request: invented if system(request).startswith(prompts.WRITER) else faithful(request)
+    survey = write()
+    assert "Zebras" not in survey.markdown
+    assert len(survey.references) == 4
 
 
-def test_a_resumed_survey_asks_nothing_again(runtime, finish, model, papers):
+def test_sections_are_written_side_by_side(write, model):
+    model.delay = 0.02
+    write()
+    assert model.peak_streams >= 6
+
+
+def test_instructions_reach_the_model(write, model):
+    write(instructions="Stress the acoustics.")
+    assert all("Stress the acoustics." in prompt_text(request) for request in model.requests)
+
+
+def test_another_language_is_translated_after_the_check_and_says_so(finish, model, papers):
+    model.reply = lambda request: "鸟类会飞。" if "into Chinese" in system(request) else faithful(request)
+    run = finish(SURVEY, topic="birds", papers=papers, sections=2, language="Chinese")
+    survey = SURVEY.result(**run.result)
+    assert {(s.text, s.support) for s in sentences(survey)} == {("鸟类会飞。", "unchecked")}
+    assert {survey.title, survey.labels.references, survey.table[0].finding} == {"鸟类会飞。"}
+    assert len(survey.references) == 4
+    assert run.notices == ["The sentences were checked in English; their translation into Chinese is unchecked."]
+
+
+def test_related_work_places_the_users_paper_and_has_no_abstract(write, papers):
+    own = "Birds are quiet. We propose soft wings that hide faint sound from birds with owl hearing."
+    write_papers(papers[0], [*rows(), {"key": "mine", "title": "Soft wings of birds", "abstract": own}])
+    survey = write(related_work=own)
+    assert [section.heading for section in survey.sections[::3]] == ["Related work", "This work"]
+    assert {section.kind for section in survey.sections}.isdisjoint({"abstract", "comparison", "problems"})
+    assert cited_keys(survey, survey.sections[-1]) == {"p0", "p2"}
+    assert "In this paper, we propose soft wings" in survey.sections[-1].text
+    assert ("mine", "It is your own paper") in [(paper.key, paper.reason) for paper in survey.left_out]
+
+
+def test_a_pdf_gives_its_entry_an_abstract_and_is_cited_by_page(write, papers, tmp_path):
+    write_papers(papers[0], [rows()[0] | {"abstract": ""}, *rows()[1:]])
+    pdf = write_pdf(
+        tmp_path / "owls.pdf",
+        lines(PAPERS[0][0], "Abstract", *re.split(r"(?<=\.) ", PAPERS[0][1])),
+        lines("We built a chamber."),
+        lines("We find that snow cover halves the range of barn owls."),
+        title=PAPERS[0][0],
+    )
+    survey = write(papers=[*papers, pdf])
+    (reference,) = [reference for reference in survey.references if reference.key == "p0"]
+    assert re.search(rf"snow cover halves the range of barn owls \[{reference.n}, p\. 3\]", survey.markdown)
+    assert "snow cover" in reference.text
+    assert "Written from 3 abstract(s) and 1 full text(s)" in survey.markdown
+    assert str(tmp_path) not in survey.model_dump_json()
+
+
+def test_a_resumed_survey_asks_nothing_again(runtime, finish, model, planner, papers):
     first = finish(SURVEY, topic="birds", papers=papers, sections=2)
-    asked = len(model.requests)
+    asked = len(model.requests), len(planner.roles["entail"].inputs)
     papers[0].unlink()
     runtime.wait(runtime.runs.resume(first.id, LOCAL_OWNER))
-    assert runtime.wait(runtime.runs.snapshot(first.id, LOCAL_OWNER, after=30)).result == first.result
-    assert len(model.requests) == asked
+    again = runtime.wait(runtime.runs.snapshot(first.id, LOCAL_OWNER, after=30))
+    assert again.result | {"seconds": None} == first.result | {"seconds": None}
+    assert (len(model.requests), len(planner.roles["entail"].inputs)) == asked
 
 
-def test_markup_in_a_title_stays_text(perform, papers):
-    papers[0].write_text(papers[0].read_text().replace("Owl hearing in darkness", "Owl [x](http://a.test) *hearing*"))
-    assert r"Owl \[x](http://a.test) \*hearing\*" in perform(SURVEY, topic="birds", papers=papers).markdown
+def test_a_single_author_takes_a_singular_verb_and_namesakes_are_told_apart(write, papers):
+    authors = [["Ann Lee"], ["Bo Park", "Cy Roe"], ["Di Fox"], ["Bo Park", "Cy Roe"], []]
+    write_papers(
+        papers[0], [row | {"authors": names, "year": 2020} for row, names in zip(rows(), authors, strict=True)]
+    )
+    text = write().markdown
+    assert "Lee sets out to propose facial discs" in text
+    assert re.search(r"(?:Lee|The study) (?:finds|reports|shows) that discs", text)
+    assert all(f"Park and Roe (2020{letter}) present" in text for letter in "ab")
 
 
-def test_an_outlier_gets_no_section_of_its_own():
-    vectors = np.array([[1, 0], [1, 0.1], [1, 0.2], [-1, 0]], np.float32)
-    assert sorted(map(len, cluster(vectors / np.linalg.norm(vectors, axis=1, keepdims=True), 2))) == [2, 2]
+def test_an_acronym_is_spelled_out_once(write, papers):
+    abstract = "Facial sound discs (FSD) occur in birds. We propose FSD for birds. Results show that FSD help birds."
+    write_papers(papers[0], [rows()[0] | {"abstract": abstract}, *rows()[1:]])
+    assert write().markdown.lower().count("facial sound discs") == 1

@@ -23,6 +23,10 @@ PREAMBLE = r"""\documentclass[11pt]{article}
 # The first of these that is installed sets a survey with letters that LaTeX's own font lacks.
 FONTS = ("Noto Serif", "Times New Roman", "DejaVu Serif")
 CJK_FONTS = ("Noto Serif CJK SC", "Songti SC", "SimSun")
+FIRST_CJK = 0x2E80
+# Sets one character in the CJK font, and lets a line end after it.
+CJK_COMMAND = r"""  \def\cjk#1{\catcode"#1=\active\begingroup\lccode`~="#1
+    \lowercase{\endgroup\protected\def~}{{\cjkfont\symbol{"#1}}\hskip0pt plus 1pt\relax}}"""
 COLUMNS = "".join(rf">{{\raggedright\arraybackslash}}p{{{share}\linewidth}}" for share in (0.17, 0.06, 0.33, 0.33))
 
 _ESCAPES = {char: f"\\{char}" for char in "%&_#$"} | {
@@ -95,6 +99,7 @@ def _keys(own: Iterable[str]) -> Iterator[str]:
     taken = set[str]()
     for key in own:
         key = re.sub(r"[\s,{}%#\\~\"^$]", "-", key)
+        key = "".join(char if _NATIVE.match(char) else f"u{ord(char):x}" for char in key)
         while key.lower() in taken:
             key += "-"
         taken.add(key.lower())
@@ -133,18 +138,24 @@ def _verbatim(link: str) -> str:
 
 
 def _other_alphabets(text: str) -> list[str]:
-    if not (others := sorted({char for char in text if not _NATIVE.match(char)})):
-        return []
-    fonts = (CJK_FONTS if others[-1] >= "\u2e80" else ()) + FONTS
-    return [
+    codes = sorted({ord(char) for char in text if not _NATIVE.match(char)})
+    lines = [
         "% pdfLaTeX prints the numbers of these characters. XeLaTeX prints the characters.",
         r"\ifPDFTeX",
-        *(rf"  \DeclareUnicodeCharacter{{{ord(char):04X}}}{{[U+{ord(char):04X}]}}" for char in others),
+        *(rf"  \DeclareUnicodeCharacter{{{code:04X}}}{{[U+{code:04X}]}}" for code in codes),
         r"\else",
-        "  " + "".join(rf"\IfFontExistsTF{{{font}}}{{\setmainfont{{{font}}}}}{{" for font in fonts) + "}" * len(fonts),
-        r'  \ifXeTeX\XeTeXlinebreaklocale "zh"\XeTeXlinebreakskip=0pt plus 1pt\fi',
+        _first_font(r"\setmainfont", FONTS),
+        r"  \let\cjkfont\relax",
+        _first_font(r"\newfontfamily\cjkfont", CJK_FONTS),
+        CJK_COMMAND,
+        *(rf"  \cjk{{{code:X}}}" for code in codes if code >= FIRST_CJK),
         r"\fi",
     ]
+    return lines if codes else []
+
+
+def _first_font(command: str, fonts: tuple[str, ...]) -> str:
+    return "  " + "".join(rf"\IfFontExistsTF{{{font}}}{{{command}{{{font}}}}}{{" for font in fonts) + "}" * len(fonts)
 
 
 @cache

@@ -1,0 +1,79 @@
+import pytest
+
+from components.survey import prompts
+from components.survey.export.layout import editable
+from components.survey.pipeline import SURVEY
+from tests.survey.birds import cited_keys, fluent, system
+
+
+@pytest.fixture
+def first(write):
+    return write()
+
+
+@pytest.fixture
+def owls(first):
+    """The number of the section on owls."""
+    return next(n for n, section in enumerate(first.sections, 1) if section.heading == "Owl hearing")
+
+
+def number(survey, key):
+    return next(reference.n for reference in survey.references if reference.key == key)
+
+
+def test_an_unchanged_text_is_not_checked_again(write, first, planner, model):
+    done = len(model.requests), len(planner.roles["entail"].inputs)
+    for n, section in enumerate(first.sections, 1):
+        assert (
+            write(after=first.run, revision={"section": n, "text": editable(first, section)}).markdown == first.markdown
+        )
+    assert (len(model.requests), len(planner.roles["entail"].inputs)) == done
+
+
+def test_the_users_sentences_are_marked_and_never_changed_or_dropped(write, first, owls, model):
+    discs, swifts = number(first, "p0"), number(first, "p1")
+    typed = (
+        f"Facial discs focus faint sound [{discs}]. Discs do not focus sound [{discs}]. Zebras dance tango.\n\n"
+        f"Uneven ears time faint sound. Facial discs focus sound [{discs}, {swifts}]."
+    )
+    asked = len(model.requests)
+    survey = write(after=first.run, revision={"section": owls, "text": typed})
+    section = survey.sections[owls - 1]
+    assert [(s.support, {survey.references[n - 1].key for n in s.sources}) for s in section.sentences] == [
+        ("supported", {"p0"}),
+        ("unsupported", {"p0"}),
+        ("unsupported", set()),
+        ("supported", {"p2"}),
+        ("unsupported", {"p0", "p1"}),
+    ]
+    assert [len(paragraph) for paragraph in section.paragraphs] == [3, 2]
+    assert len(model.requests) == asked
+    assert [s.text for s in survey.sections if s is not section] == [
+        s.text for n, s in enumerate(first.sections, 1) if n != owls
+    ]
+
+
+def test_one_section_is_rewritten_on_an_instruction(write, first, owls, model):
+    model.reply, model.requests[:] = fluent, []
+    survey = write(after=first.run, revision={"section": owls, "instruction": "Be brief."})
+    assert survey.sections[owls - 1].text.startswith("Indeed")
+    assert cited_keys(survey, survey.sections[owls - 1]) == {"p0", "p2"}
+    assert [("Be brief." in request.prompt[-1].content) for request in model.requests] == [True]
+    assert survey.sections[-1].text == first.sections[-1].text
+
+
+def test_a_rewrite_that_does_not_hold_loses_nothing(finish, first, owls, model):
+    model.reply = lambda request: "Zebras dance tango [1]." if system(request).startswith(prompts.WRITER) else ""
+    run = finish(SURVEY, topic="birds", after=first.run, revision={"section": owls, "instruction": "Lie."})
+    assert run.result["markdown"] == first.markdown
+    assert "the section is as it was" in run.notices[0]
+
+
+@pytest.mark.parametrize(
+    ("revision", "message"),
+    [({"section": 3, "text": "Owls hear [9]."}, "cites [9]"), ({"section": 30, "text": "Owls."}, "no section 30")],
+)
+def test_a_mistaken_revision_is_refused_and_can_be_followed_by_another(finish, write, first, revision, message):
+    run = finish(SURVEY, topic="birds", after=first.run, revision=revision)
+    assert message in run.error
+    assert "Owls hear" in write(after=run.id, revision={"section": 3, "text": "Owls hear [1]."}).markdown
