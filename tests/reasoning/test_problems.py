@@ -62,11 +62,25 @@ def test_a_bad_file_is_refused_with_its_row_and_field(read, name, content, messa
         read(name, content)
 
 
-def test_a_gold_of_zero_counts_and_one_that_cannot_be_graded_is_named(read):
-    golds = [0, None, "Add the two numbers and then halve what you get.", "0,5", "1,000"]
-    problems = read("a.json", json.dumps([{"problem": "?", "answer": gold} for gold in golds]))
-    assert [gold for _, gold in contents(problems)] == ["0", None, None, "0,5", "1,000"]
-    assert [notice.partition("first ")[2][:5] for notice in problems.notices] == ["row 3", "row 4"]
+@pytest.mark.parametrize(
+    ("given", "gold", "notice"),
+    [
+        (0, "0", ""),
+        (None, None, ""),
+        ("1,000", "1,000", ""),
+        ("(1,2)", "(1,2)", ""),
+        ("Add the two numbers and then halve what you get.", None, "not scored, first row 1"),
+        ("#DIV/0!", None, "not scored"),
+        ("NaN", None, "not scored"),
+        ("0,125", "0,125", "may be misread, first row 1"),
+        ("1.250,5", "1.250,5", "may be misread"),
+        ("(3)", "(3)", "may be misread"),
+    ],
+)
+def test_a_gold_that_cannot_be_graded_as_it_is_meant_is_named(read, given, gold, notice):
+    problems = read("a.json", json.dumps([{"problem": "?", "answer": given}]))
+    assert (problems[0].gold, bool(problems.notices)) == (gold, bool(notice))
+    assert notice in "".join(problems.notices)
 
 
 @pytest.mark.parametrize(

@@ -23,15 +23,15 @@ PLAIN = ("problem", "question")
 GOLD = ("gold", "answer", "reference_solution")
 
 _JSON_LINES = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{[ \t]*"')
-_DECIMAL_COMMA = re.compile(r"-?\d+,(?:\d{1,2}|\d{4,})|-?0,\d+")
+# A decimal comma, or an accountant's minus. In mathematics these mean something else, so they are not guessed at.
+_AMBIGUOUS = re.compile(r"-?\d+(?:[.\s]\d{3})*,(?:\d{1,2}|\d{4,})|-?0,\d+|\(\d+(?:\.\d+)?\)|[\d.]+-")
+_NO_VALUE = re.compile(r"NaN|nan|N/A|n/a|#[A-Z/0]+[!?]?")  # How spreadsheets and pandas write a missing one.
 # The user's turn in the templates of Qwen and SmolLM, DeepSeek, Llama 3, Gemma and Mistral.
 _TURN_START = re.compile(r"<\|im_start\|>user|<｜User｜>|>user<\|end_header_id\|>|<start_of_turn>user|\[INST\]")
 _TURN_END = re.compile(r"<\|im_end\|>|<｜Assistant｜>|<\|eot_id\|>|<end_of_turn>|\[/INST\]")
 
-NO_GOLD = (
-    "{count:,} row(s) are not scored, first row {row}: the gold is prose; put its answer in \\boxed{{}} or after ####."
-)
-COMMA = "{count:,} gold answer(s) with a comma are read as lists, first row {row}; write a decimal with a point."
+NO_GOLD = "{count:,} row(s) are not scored, first row {row}; give a short gold answer, alone, boxed or after ####."
+MISREAD = "{count:,} gold answer(s) may be misread, first row {row}; write a number as -1250.5, and a list as 1, 2."
 
 
 @dataclass(frozen=True)
@@ -114,9 +114,10 @@ def _problem(row: Row, plain: bool) -> tuple[Problem, str]:
         raise InputError(f"{names} is missing or empty; give every row one, under the same name.")
     reference = _field(row, *GOLD) or ""
     gold = gold_answer(reference)
-    if reference and not (gold and (gold != reference.strip() or is_short(gold))):
-        return Problem(row.number, text, None, row.cells), NO_GOLD
-    return Problem(row.number, text, gold or None, row.cells), COMMA if _DECIMAL_COMMA.fullmatch(gold) else ""
+    prose = gold == reference.strip() and not is_short(gold)
+    if not gold or prose or _NO_VALUE.fullmatch(gold):
+        return Problem(row.number, text, None, row.cells), NO_GOLD if reference else ""
+    return Problem(row.number, text, gold, row.cells), MISREAD if _AMBIGUOUS.fullmatch(gold) else ""
 
 
 def _field(row: Row, *names: str) -> str | None:
