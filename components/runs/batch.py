@@ -91,6 +91,7 @@ class Batch(Generic[T]):
             record(index, value)
         if progress.done < progress.total:
             await self.run.engine.load(self.role)  # Before the clock starts.
+        window = ITEMS_PER_SLOT * (await self.run.engine.plan(self.role)).slots
         left, started = (index for index, known in enumerate(saved) if not known), time.monotonic()
 
         async def worker() -> None:
@@ -101,12 +102,13 @@ class Batch(Generic[T]):
                     outcome, progress.failed = error, progress.failed + 1
                 progress.done += 1
                 record(index, outcome)
-                pace = (time.monotonic() - started) / (progress.done - progress.reused)
-                progress.seconds_left = pace * (progress.total - progress.done)
+                # Items run side by side, so the first few to end make the pace look many times slower than it is.
+                if (new := progress.done - progress.reused) >= min(window, (progress.total - progress.reused) / 8):
+                    progress.seconds_left = (time.monotonic() - started) / new * (progress.total - progress.done)
                 self.run.progress = progress.describe()
 
         self.run.progress = progress.describe()
-        await gather(worker() for _ in range(ITEMS_PER_SLOT * (await self.run.engine.plan(self.role)).slots))
+        await gather(worker() for _ in range(window))
         progress.seconds_left = 0
 
     async def saved(self) -> AsyncIterator[tuple[int, T]]:

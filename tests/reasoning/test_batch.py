@@ -118,6 +118,13 @@ def test_problems_default_to_the_chat_template_and_keep_their_gold(solve, script
     assert (saved["model"], saved["settings"]["temperature"], saved["settings"]["n"]) == ("scripted", 0.6, 8)
 
 
+def test_an_output_given_as_input_keeps_its_gold_and_loses_no_column(solve, script):
+    script(trace(3))
+    _, rows = solve([{"problem": "Two?", "answer": 2}], n=1)
+    _, (again,) = solve(rows, n=1)
+    assert [again[name] for name in ("gold", "correct", "input_answer", "input_input_answer")] == ["2", False, 2, "3"]
+
+
 def test_the_budget_is_off_unless_asked_for(solve, model):
     model.thinks, model.reply = True, lambda request: "2}$." if request.opening else "<think>" + "hm " * 100
     _, (row,) = solve([{"problem": "Two?"}], n=1, max_tokens=50, max_retries=2)

@@ -122,6 +122,16 @@ async def test_the_window_is_full_and_no_larger(desk):
         assert desk.open == 3 * ITEMS_PER_SLOT
 
 
+@pytest.mark.parametrize(("done", "estimated"), [(1, False), (10, True)])
+def test_the_time_left_is_not_guessed_from_the_first_item(desk, done, estimated):
+    desk.held_from = done
+    with desk.runtime() as runtime:
+        run_id = desk.start(runtime, count=80)
+        while (run := runtime.wait(runtime.runs.snapshot(run_id, LOCAL_OWNER, after=0.01))).result["done"] < done:
+            pass
+    assert ("left" in run.progress) == estimated
+
+
 def test_runs_of_one_batch_share_their_work_in_whatever_order_they_go_on(desk):
     first = desk.interrupt_at(3)
     desk.interrupt_at(6)

@@ -55,7 +55,7 @@ class Writer:
 
     async def _samples(self, path: Path) -> None:
         """JSONL, unless the name ends in .csv."""
-        columns = [*map(_kept_name, self.problems.columns), *ADDED, *["error"] * bool(self.errors)]
+        columns = [*map(self._kept_name, self.problems.columns), *ADDED, *["error"] * bool(self.errors)]
         as_csv = path.suffix.lower() == ".csv"
 
         def lines(page: dict[Place, Graded]) -> str:
@@ -98,17 +98,15 @@ class Writer:
         """Every problem's first sample, then every second one. A failed problem keeps its rows, with blank samples."""
         run = self.batch.run
         for sample in range(self.params.n):
+            failed = {} if self.params.early_stop and sample else self.errors
             for start in range(0, len(self.problems), PAGE):
                 places = [(index, sample) for index in range(start, min(start + PAGE, len(self.problems)))]
                 saved = await saved_samples(run.store, run.id, places)
-                blank = {
-                    place for place in places if place[0] in self.errors and not (self.params.early_stop and sample)
-                }
-                yield {place: saved.get(place) or Graded() for place in places if place in saved or place in blank}
+                yield {place: saved.get(place) or Graded() for place in places if place in saved or place[0] in failed}
 
     def _row(self, place: Place, sample: Graded) -> dict[str, Any]:
         problem = self.problems[place[0]]
-        row = {_kept_name(name): value for name, value in problem.cells.items()}
+        row = {self._kept_name(name): value for name, value in problem.cells.items()}
         row |= {"completion": sample.completion, "sample": place[1]}
         row |= {name: getattr(sample, name) for name in SAMPLE_FIELDS}
         row |= {"gold": problem.gold, "correct": sample.correct}
@@ -119,10 +117,12 @@ class Writer:
         reply = f"{OPEN}\n{sample.thinking}\n{CLOSE}\n\n{sample.response}"
         return {"messages": [{"role": "user", "content": asked}, {"role": "assistant", "content": reply}]}
 
-
-def _kept_name(column: str) -> str:
-    """An input column that has the name of one of ours is kept under another."""
-    return f"input_{column}" if column in (*ADDED, "error") else column
+    def _kept_name(self, column: str) -> str:
+        """An input column that has the name of one of ours is kept under a name that is free."""
+        name = column
+        while column in (*ADDED, "error") and name in self.problems.columns:
+            name = f"input_{name}"
+        return name
 
 
 def _cell(value: object) -> object:

@@ -34,10 +34,8 @@ async def reason_batch(run: Run, params: BatchParams, result: BatchReport) -> No
     engine = run.settings.model_dump(include={"dtype", "context", "engine_args"}, exclude={"engine_args": {"hf_token"}})
     result.settings = {"data_path": str(params.data_path), **options, **engine}
 
-    scores, solver = (
-        Scores(problems, params, result),
-        Solver(run, params, problems, asyncio.Semaphore(plan.slots), result),
-    )
+    scores = Scores(problems, params, result)
+    solver = Solver(run, params, problems, asyncio.Semaphore(plan.slots), result)
     await batch.complete(result, solver.solve, scores.add)
     _report_trouble(run, problems, scores, result)
 
@@ -48,9 +46,7 @@ async def reason_batch(run: Run, params: BatchParams, result: BatchReport) -> No
 def _with_defaults(run: Run, params: BatchParams, problems: ProblemSet) -> BatchParams:
     """Bare problems are sampled through the chat template; finished prompts are sent as they are, and greedily."""
     defaults = {"temperature": THINKING_TEMPERATURE if problems.plain else 0.0, "use_chat_template": problems.plain}
-    params = params.model_copy(
-        update={name: value for name, value in defaults.items() if getattr(params, name) is None}
-    )
+    params = params.model_copy(update=defaults | params.model_dump(exclude_none=True))
     if params.temperature:
         return params
     if params.n > 1:
