@@ -147,7 +147,7 @@ def reports(bench: Bench, _: Path, folder: Path) -> None:
     def first(location: str, found: Found) -> float:
         return bool(found) and found[0].location == location
 
-    for seed, naming in enumerate(get_args(Naming), 10):
+    for seed, naming in enumerate(get_args(Naming), 20):
         written = list(write_reports(folder, naming, seed))
         files = [item.path for item in written]
         questions = [Question(item.question, partial(first, item.location)) for item in written]

@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Awaitable, Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -87,14 +87,21 @@ class Search:
 
     async def _fused(self, query: str, limit: int) -> list[int]:
         words = keywords.query_terms(query)
-        ranking = await self._by_keyword(words, self._ids, 2 * limit)
-        if await can_read(self.engine, "embed", query):
-            vectors = await Vectors.open(self.library, self.engine)
-            missing = sorted(await vectors.missing(self.documents), key=lambda id: id not in ranking)
-            await vectors.add(missing[:EMBEDDED_ON_DEMAND], self.priority)
-            ranking = fuse(ranking, await vectors.nearest(query, self.documents, 2 * limit, self.priority))
-        named = await self._in_named_documents(words)
+        by_keyword = asyncio.ensure_future(self._by_keyword(words, self._ids, 2 * limit))
+        matching, nearest, named = await asyncio.gather(
+            by_keyword, self._nearest(query, by_keyword, 2 * limit), self._in_named_documents(words)
+        )
+        ranking = fuse(matching, nearest)
         return list(dict.fromkeys([*ranking[: max(limit - len(named), 0)], *named, *ranking]))[:limit]
+
+    async def _nearest(self, query: str, by_keyword: Awaitable[list[int]], limit: int) -> list[int]:
+        if not await can_read(self.engine, "embed", query):
+            return []
+        vectors = await Vectors.open(self.library, self.engine)
+        if missing := await vectors.missing(self.documents):
+            hits = set(await by_keyword)
+            await vectors.add(sorted(missing, key=lambda id: id not in hits)[:EMBEDDED_ON_DEMAND], self.priority)
+        return await vectors.nearest(query, self.documents, limit, self.priority)
 
     async def _in_named_documents(self, words: list[str]) -> list[int]:
         """Among many look-alikes, the right document's pages would be crowded out."""
@@ -146,7 +153,14 @@ def _by_cover(scores: list[float], matches: list[_Match]) -> list[float]:
         if match.passage.document is None:  # A web page has no cover to be held against it.
             return len(match.own & names)
         is_cover = match.passage.page == 1 and bool(match.cover)  # It has the names, but seldom what is asked of them.
-        return len(match.cover) + (len(match.own & (names - match.cover)) - is_cover) / 2
+        named = len(match.cover) + (len(match.own & (names - match.cover)) - is_cover) / 2
+        return named - min(lacking(match), 2) / 3
+
+    def lacking(match: _Match) -> int:
+        """Given the names, the reranker likes every page of their document. The rest of the query tells them apart."""
+        pages = (m for m in matches if m.passage.document == match.passage.document and (m.passage.page or 0) > 1)
+        most = max((len(page.own) for page in pages), default=0)
+        return max(most - len(match.own), 0) if match.cover else 0
 
     credits = list(map(credit, matches))
     return [_times(score, NAME_ODDS ** (own - max(credits))) for score, own in zip(scores, credits, strict=True)]

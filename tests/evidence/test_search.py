@@ -99,3 +99,11 @@ def test_a_german_question_on_a_german_book_loads_no_model(runtime, library, pla
     found = runtime.wait(search.find("Was besagt der Satz von Heine-Borel?", 3))
     assert any("Heine-Borel" in passage.text and passage.score >= RELEVANT for passage in found)
     assert planner.events == []
+
+
+def test_when_the_reranker_likes_every_page_of_the_named_document_the_other_words_decide(find, planner):
+    planner.roles["rerank"].rerank = lambda query, text: 0.997 if "profit" in text else 0.998
+    pages = ["Contents: Net Profit, Staff", "Staff grew.", "Net profit grew."]
+    assert (
+        find("net profit at Acme", {"Acme.pdf": pages, "Bolt.pdf": [*pages, "End."]})[0].location == "Acme.pdf, page 3"
+    )
