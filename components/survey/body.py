@@ -14,7 +14,7 @@ from .draft import Part
 from .facets import Facet
 from .models import Claim
 from .notes import Notes, take_notes
-from .phrases import shared
+from .phrases import shared, within_text
 from .wording import Bond, Wording
 
 WORDS_PER_PAPER = 55
@@ -51,7 +51,7 @@ class Body:
         self.fluent |= bool(composed)
         cited = {place for paragraph in composed for claim in paragraph for place in claim.sources}
         others = [place for place in held if place not in cited]
-        part.paragraphs = [*composed, *self.wording.paragraphs(others, await self._bonds(others))]
+        part.paragraphs = [*composed, *self.wording.paragraphs(others, await self._bonds(part.heading, others))]
         part.state = "done"
         self.desk.draft.publish()
 
@@ -69,9 +69,11 @@ class Body:
         claim = await self.desk.run.step(f"bond {subject} {places}", Claim, work)
         return Bond(subject, claim) if claim.holds else None
 
-    async def _bonds(self, places: Sequence[int]) -> dict[int, Bond]:
+    async def _bonds(self, heading: str, places: Sequence[int]) -> dict[int, Bond]:
         bonds: dict[int, Bond] = {}
         for pair in zip(places[::2], places[1::2], strict=False):
             if bond := await self.bond(pair, [self.desk.params.topic, *(bond.subject for bond in bonds.values())]):
                 bonds[pair[1]] = bond
+        if not bonds and places[1:] and (bond := await self.confirm(within_text(heading), places[:2])):
+            bonds[places[1]] = bond
         return bonds

@@ -1,5 +1,6 @@
 """What stands around the themes, written from what the themes say. Code tells what the survey covers."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -30,6 +31,9 @@ NOTES_PER_LESSON = 4
 LESSONS_IN_ABSTRACT = 2
 LESSONS_ON = ("The work on {} suggests that", "On {}, the evidence is that", "Research into {} indicates that")
 LESSONS_ALONE = ("The papers reviewed here suggest that", "There is also evidence that", "Other results indicate that")
+
+# A small model goes on to string its notes together, and the checker passes that on the strength of one paper.
+_AFTERTHOUGHT = re.compile(r"\A([^,]{40,}), (?:and|such as|which|including|as well as)\b.*")
 
 
 def around(themes: Sequence[Part]) -> list[Part]:
@@ -128,8 +132,11 @@ class Frame:
         notes = [f"- {text}" for place in theme.cited if (text := self.body.wording.summary(place))]
         for sampling in (SENTENCE, REWORDED) if notes else ():
             text = plain(await desk.sentence(task, [theme.heading, "\n".join(notes[:NOTES_PER_LESSON])], sampling))
-            lesson = Claim(text=text.removeprefix(f"{task.opening} "))
-            if lesson.text != text and (claim := await check(desk, lesson, theme.cited, together=False)).holds:
+            lesson = Claim(text=_AFTERTHOUGHT.sub(r"\1.", text.removeprefix(f"{task.opening} ")))
+            if (
+                text.startswith(task.opening)
+                and (claim := await check(desk, lesson, theme.cited, together=False)).holds
+            ):
                 return in_quotes(desk, claim)
         return Claim(text="")
 
@@ -140,10 +147,10 @@ class Frame:
             met = [[places[user] for user in users if places[user] in theme.cited] for theme in self.themes]
             pair = list(dict.fromkeys(found[0] for found in met if found))[:2]
             if pair[1:]:
-                names = " and that of ".join(within_sentence(self.draft.names[place]) for place in pair)
+                names = " and ".join(within_sentence(self.draft.names[place]) for place in pair)
                 bond = await self.body.confirm(subject, pair)
-                text = f"A subject that crosses the sections is {subject}, in the work of {names}"
-                return [reworded(bond.claim, text.removesuffix(".") + ".")] if bond else []
+                text = f"Some subjects cross these sections: both {names} work on {subject}."
+                return [reworded(bond.claim, text)] if bond else []
         return []
 
     async def _composed(self, kind: Kind, notes: Mapping[int, str]) -> Paragraphs:

@@ -40,12 +40,12 @@ async def name_themes(
         closeness = np.stack([np.median(embedded @ theme.T, axis=1) for theme in vectors], axis=1)
         others = (closeness.sum(1) - closeness[:, place]) / max(len(themes) - 1, 1)
         fit = closeness[:, place] - OTHER_THEMES * others + SHARED_WORDS * np.array([shares[name] for name in best])
-        names.append(capitalised(best[int(np.argmax(fit))]))
+        names.append(capitalised(best[int(np.argmax(fit))].removesuffix(f" in {within_text(above[0])}")))
     return names
 
 
 def _own(papers: Sequence[Paper], topic: str) -> list[str]:
-    """The titles' phrases, and the nouns that most titles have, put to the topic."""
+    """The titles' phrases, and the nouns that most titles have, put to the topic for their embedding's sake."""
     nouns = [word for word, users in titled(papers).items() if is_noun(word) and len(users) > len(papers) / 2]
     within = [
         f"{noun} in {within_text(topic)}"

@@ -15,6 +15,7 @@ _BREAKS = keywords.STOP_WORDS | frozenset(
     improved enhancing exploring rethinking revisiting leveraging exploiting understanding making study studies case
     empirical approach approaches framework frameworks method methods based general effective make makes""".split()  # noqa: SIM905
 )
+_EMPTY_NOUNS = frozenset({"model", "system", "task", "research", "technique"})
 _NOUN_ENDING = re.compile(r"(?:s|ing|ion|ment|nce|ity|[cgpm]y|fer|val|rch|dge|data|trol|ure)\Z")
 
 
@@ -47,7 +48,7 @@ def subjects(papers: Sequence[Paper], beside: Sequence[str]) -> list[list[int]]:
 
 
 def adds_to(phrase: str, others: Sequence[str]) -> bool:
-    words = keywords.terms(_closed_up(phrase))
+    words = [word for word in keywords.terms(_closed_up(phrase)) if word.removesuffix("s") not in _EMPTY_NOUNS]
     return all(len(held) < len(words) for held in keywords.held(words, list(map(_closed_up, others))))
 
 

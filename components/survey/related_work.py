@@ -25,14 +25,14 @@ async def place_own_work(body: Body, reviewed: list[int]) -> list[Claim]:
     desk, papers = body.desk, body.desk.draft.papers
     closeness = await closeness_to(desk.run, desk.params.related_work, [papers[place] for place in reviewed])
     closest = sorted(reviewed, key=lambda place: -closeness[papers[place]])[:CLOSEST]
-    names = listing([f"that of {within_sentence(desk.draft.names[place])}" for place in closest])
+    names = listing([f"of {within_sentence(desk.draft.names[place])}" for place in closest])
     own = Paper(key="", title="", abstract=desk.params.related_work)
     subjects = shared([own, *(papers[place] for place in closest)])
     subject = next((phrase for phrase, users in subjects.items() if len(users) > len(closest)), None)
     if subject and (bond := await body.confirm(subject, closest)):
-        nearest = reworded(bond.claim, f"Closest to our work are {names}, which also deal with {subject}.")
+        nearest = reworded(bond.claim, f"The work {names}, which also deals with {subject}, is closest to ours.")
     else:
-        nearest = Claim(text=f"Closest to our work are {names.removesuffix('.')}.", sources=closest)
+        nearest = Claim(text=f"The work {names} is closest to ours.", sources=closest)
     return [nearest, await desk.run.step("own work", Claim, lambda: _own_approach(desk))]
 
 

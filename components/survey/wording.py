@@ -70,8 +70,11 @@ class Wording:
     def _alone(self, place: int) -> list[Claim]:
         if not (note := self.notes[place].get("approach")):
             return self._found(place, True)
-        does = self._does(place)
-        return [reworded(note, f"{self.draft.names[place]} {does}") if does else note, *self._found(place, False)]
+        does, subject = self._does(place), self.draft.names[place]
+        method, colon, _ = self.draft.papers[place].title.partition(": ")
+        if colon and " " not in method and method[1:] != method[1:].lower() and method.lower() not in does.lower():
+            subject = f"In {method}, {within_sentence(subject)}"  # Its finding is likely to use the name.
+        return [reworded(note, f"{subject} {does}") if does else note, *self._found(place, False)]
 
     def _does(self, place: int) -> str:
         """The approach, to follow the authors' names. It was written for "the authors", which is plural."""
