@@ -42,7 +42,10 @@ async def survey(run: Run, params: SurveyParams, result: Survey) -> None:
             result.next = "Edit the outline, then write from it"
             return
         with result.phase(
-            run, "sections", "Taking notes on the papers, and writing the sections", "Frame the sections"
+            run,
+            "sections",
+            "Taking notes on the papers, and writing the sections",
+            "Write the introduction and the end",
         ):
             await gather(body.write(part) for part in desk.draft.parts if part.places)
     await _finish(body, result)

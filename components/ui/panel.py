@@ -97,10 +97,20 @@ class Panel(Generic[P, R]):
         return start
 
     def output(self) -> None:
+        self.status_line()
+        self.result_view()
+        self.download_row()
+
+    def status_line(self) -> None:
         self._status = view(elem_id=f"{self._job.kind}-status")
+
+    def result_view(self) -> None:
         self.result = view(self._empty, elem_id=f"{self._job.kind}-result")
-        with gr.Row(elem_classes="downloads"):
+
+    def download_row(self) -> Any:
+        with gr.Row(elem_classes="downloads") as row:
             self._files = [gr.DownloadButton(item.label, visible=False, size="sm", scale=0) for item in self._downloads]
+        return row
 
     def history(self) -> None:
         with gr.Accordion("History", open=False):

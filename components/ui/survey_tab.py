@@ -72,9 +72,11 @@ def build(page: gr.Blocks, runtime: Runtime) -> Tab:
                 settings = _settings(runtime)
             panel.history()
         with gr.Column(elem_classes="outputs"):
-            panel.output()
-            ask = gr.Button("Ask about these papers", size="sm", visible=False, elem_classes="quiet")
+            panel.status_line()
+            with panel.download_row():  # Above the survey, which is long.
+                ask = gr.Button("Ask about these papers", size="sm", visible=False, scale=0)
             editors = Editors()
+            panel.result_view()
 
     def finished(survey: Survey | None, run: Snapshot | None) -> dict[Any, Any]:
         return editors.update(survey, run) | {ask: gr.update(visible=bool(survey and survey.references))}

@@ -43,7 +43,7 @@ async def write_by_agent(body: Body, result: Survey) -> None:
     if unwritten := agent.tree.unwritten:
         body.desk.run.notify(f"The agent ended without writing {len(unwritten)} of its {len(agent.tree.nodes)} parts.")
     body.fluent = True
-    with result.phase(body.desk.run, "notes", "Taking notes for the comparison table", "Frame the sections"):
+    with result.phase(body.desk.run, "notes", "Taking notes for the comparison table", "Write what is missing"):
         await body.note(list({place: None for part in written for place in part.cited}), DESCRIBING)
 
 
