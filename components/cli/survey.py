@@ -71,19 +71,18 @@ def survey(
             to_year=to_year,
             language=language,
             instructions=instructions,
-            related_work=related_work and read_draft(related_work),
+            related_work=related_work and _filled(read_draft(related_work), related_work),
             mode=mode,
             outline_only=outline_only,
-            outline=read_text(outline) if outline else "",
+            outline=_filled(read_text(outline), outline) if outline else "",
         )
         for one in (_read_topics(topics) if topics else [topic or query or ""])
     ]
-    abstract_file = Path(related_work) if related_work.strip() != asked[0].related_work else None
-    outputs = (
-        [output and output.with_stem(f"{output.stem}-{n}") for n in range(1, len(asked) + 1)] if topics else [output]
-    )
-    for path in outputs:
-        _prepare(path, [*asked[0].papers, *filter(None, [topics, outline, abstract_file])], outline_only)
+    inputs = [*asked[0].papers, *filter(None, [topics, outline]), *_if_file(related_work)]
+    _prepare(output, inputs, outline_only)
+    numbered = (output and output.with_stem(f"{output.stem}-{n}") for n in range(1, len(asked) + 1))
+    for path in (outputs := list(numbered) if topics else [output]):
+        _prepare(path, inputs, outline_only)
     results, failures = list[Survey](), list[str]()
     for params, run_id, path in zip(asked, _started(runtime, asked), outputs, strict=True):
         try:
@@ -112,17 +111,29 @@ def revise(
     following, result = SurveyParams.following(earlier), Survey(**earlier.result)
     if earlier.state != "done" or not result.references:
         raise InputError(f"Run {run} is not a finished survey; let it finish, or resume it.")
-    _prepare(output, SurveyParams(**following).papers)
+    _prepare(output, [*SurveyParams(**following).papers, *_if_file(text)])
     if instruction or text:
         revision = Revision(section=_number(result, section), instruction=instruction, text=text and read_draft(text))
         result = perform(runtime, SURVEY, SurveyParams.model_validate(following | {"revision": revision}))
     elif section:
         chosen = result.sections[_number(result, section) - 1]
+        if output:
+            raise InputError("-o saves the whole survey; leave out --section, or redirect the printed text.")
         show(as_json, chosen.model_dump(mode="json"), editable(result, chosen))
         return
     _deliver(result, output, printed=not as_json)
     if as_json:
         show(True, result.model_dump(mode="json"), "")
+
+
+def _filled(text: str, source: object) -> str:
+    if not text.strip():
+        raise InputError(f"“{source}” has no text; give a file with something in it.")
+    return text
+
+
+def _if_file(text: str) -> list[Path]:
+    return [Path(text)] if text and read_draft(text) != text else []
 
 
 def _read_topics(file: Path) -> list[str]:

@@ -67,7 +67,7 @@ class Body:
             return joined(subject, await gather(map(partial(check, self.desk), claims)))
 
         claim = await self.desk.run.step(f"bond {subject} {places}", Claim, work)
-        return Bond(subject, claim) if claim.holds else None
+        return Bond(subject, claim) if claim.support == "supported" else None
 
     async def _bonds(self, heading: str, places: Sequence[int]) -> dict[int, Bond]:
         bonds: dict[int, Bond] = {}

@@ -7,6 +7,7 @@ from typing import Any
 from ..engine import Message, Priority
 from ..evidence import keywords
 from ..evidence.citations import Sentence, Source
+from ..evidence.papers import Paper
 from ..evidence.support import Lead, attach, verify
 from ..runs import gather
 from . import prompts
@@ -29,11 +30,17 @@ async def check(desk: Desk, claim: Claim, among: Sequence[int] = (), together: b
     closest = keywords.rank(claim.text, [f"{papers[place].title} {papers[place].abstract}" for place in among])
     places = claim.sources or [among[index] for index in closest[:PAPERS_TRIED]]
     # A sentence that names two papers says something of each, so neither can bear it out alone.
-    compares = sum(desk.draft.names[place] in claim.text for place in places) > 1
-    alone = [await _against(desk, claim.text, place, judged=not compares) for place in places]
+    named = [place for place in places if desk.draft.names[place] in claim.text]
+    compares = len(named) > 1
+    judged = not compares and not _misattributes(claim.text, [papers[place] for place in places])
+    alone = [await _against(desk, claim.text, place, judged) for place in (named if compares else places)]
     if supporting := [one for one in alone if one.support == "supported"]:
         return joined(claim.text, supporting)
-    checked = await _together(desk, claim.text, alone) if together and alone[1:] else joined(claim.text, alone)
+    checked = joined(claim.text, alone)
+    if not (judged or compares):
+        checked.support = "unsupported"
+    elif together and alone[1:]:
+        checked = await _together(desk, claim.text, alone)
     if not claim.sources and (checked.support != "supported" or not places):
         return Claim(text=claim.text, support=checked.support if places else "unsupported")
     return checked
@@ -83,6 +90,12 @@ def joined(text: str, claims: Sequence[Claim]) -> Claim:
     )
 
 
+def _misattributes(text: str, papers: Sequence[Paper]) -> bool:
+    """The checker cannot know who wrote a paper."""
+    known = " ".join(f"{' '.join(paper.authors)} {paper.abstract}" for paper in papers)
+    return any(surname not in known for surname in re.findall(r"\b(\w+) et al\.", text))
+
+
 async def _against(desk: Desk, text: str, place: int, judged: bool) -> Claim:
     paper = desk.draft.papers[place]
     excerpts: list[Excerpt | None] = [*await passages(desk.run, paper, keywords.query_terms(text), 2), None]
@@ -101,8 +114,11 @@ async def _against(desk: Desk, text: str, place: int, judged: bool) -> Claim:
 
 
 async def _together(desk: Desk, text: str, alone: list[Claim]) -> Claim:
-    said = (f"{desk.draft.names[one.sources[0]]} write: {' '.join(one.quotes[0])}" for one in alone[:PAPERS_TOGETHER])
-    source = Source(n=0, title="Papers", location="", text="\n".join(said))
+    """Only the papers that the checker is shown are cited for it: the closest, and none that shares no word."""
+    said = [f"{desk.draft.names[one.sources[0]]} write: {' '.join(one.quotes[0])}" for one in alone]
+    shown = sorted(keywords.rank(text, said)[:PAPERS_TOGETHER])
+    source = Source(n=0, title="Papers", location="", text="\n".join(said[index] for index in shown))
     sentence = Sentence(text=text)
     await verify(desk.run.engine, sentence, [Lead(source, [source.text])], priority=Priority.BULK)
-    return joined(text, alone).model_copy(update={"support": sentence.support, "contradicted": sentence.contradicted})
+    cited = [alone[index] for index in shown] if sentence.support == "supported" else alone
+    return joined(text, cited).model_copy(update={"support": sentence.support, "contradicted": sentence.contradicted})

@@ -1,6 +1,7 @@
 """The papers that a survey may draw on, the user's own and those online, and the search over them."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Self
@@ -61,6 +62,10 @@ class Corpus:
     def nothing_on(self, topic: str, found: int = 0) -> InputError:
         if self.failures and not self.papers:
             return InputError(f"No paper could be fetched. {self.failures[0]}")
+        if self.refused and not self.papers:
+            reason = Counter(self.refused.values()).most_common(1)[0][0].lower()
+            remedy = "add their PDFs, or search online" if "abstract" in reason else "widen the years"
+            return InputError(f"None of the {len(self.refused)} papers can be used (mostly, {reason}); {remedy}.")
         remedies = ["try other words", "add papers"]
         remedies += ["widen the years"] * bool(self.params.from_year or self.params.to_year)
         remedies += ["search online"] * (not self.params.online)

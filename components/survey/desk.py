@@ -8,7 +8,7 @@ from ..evidence.prose import write
 from ..runs import Run
 from .draft import Draft
 from .params import SurveyParams
-from .prompts import Task
+from .prompts import BEGIN_WITH, Task
 
 SENTENCE = Sampling(max_tokens=80)
 # The penalty counts the prompt's words too, so it forces other words. From 1.2 on, a small model misspells names.
@@ -30,6 +30,8 @@ class Desk:
         self, task: Task, values: Sequence[str], sampling: Sampling, show: Callable[[str], None] | None = None
     ) -> str:
         messages = task.messages(self.params.instructions, *[await self.clip(value) for value in values])
+        if not (await self.run.engine.describe("chat")).continues:
+            messages[-1] = Message("user", f"{messages[-1].content}{BEGIN_WITH.format(task.opening)}")
         return await self.reply(messages, sampling, task.opening, show)
 
     async def reply(

@@ -60,8 +60,11 @@ async def _note(desk: Desk, place: int, facet: Facet, excerpt: str, show: Callab
     for sampling in (SENTENCE, REWORDED):
         text = plain(await desk.sentence(task, [paper.title, excerpt], sampling, show))
         text = _FIRST_PERSON.sub(lambda word: _THIRD_PERSON[word[0]], text)
+        text += "." * text[-1:].isalnum()
         statement = text.removeprefix(f"{task.opening} ") if facet in _STANDING_ALONE else text
-        if not text or (facet in _STANDING_ALONE and _POINTS_BACK.search(statement)):
+        if not any(map(str.isalnum, text.removeprefix(task.opening))) or (
+            facet in _STANDING_ALONE and _POINTS_BACK.search(statement)
+        ):
             continue
         note = reworded(await check(desk, Claim(text=capitalised(statement), sources=[place])), text)
         if note.holds and not copied(text, [excerpt, paper.abstract]):

@@ -104,6 +104,8 @@ def read_outline(text: str, topic: str, known: Sequence[Paper]) -> Outline:
             raise _mistake(
                 number, f"no paper with an abstract matches “{line[:80]}”; correct it, or make it a heading with ##"
             )
+        elif (other := _find(line.rpartition(" [")[0], index)) and other.title != paper.title:
+            raise _mistake(number, f"[{paper.key}] is the key of “{paper.title}”; delete the key, or the title")
         elif not outline.themes:
             raise _mistake(number, "this paper is in no section; put a line like “## Heading” above it")
         elif paper.key in seen:

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, Field, field_validator, model_validator
+from pydantic import BaseModel, Field, HttpUrl, field_validator, model_validator
 
 from ..errors import InputError
+from ..evidence.blocks import one_line
 from ..runs import AbsolutePath, Params, Snapshot, required
 
 Length = Literal["short", "standard", "long"]
@@ -47,7 +48,7 @@ class SurveyParams(Params, frozen=True):
     topic: str = Field(max_length=500)
     papers: list[AbsolutePath] = []
     online: bool = False
-    retriever_url: str | None = Field(default=None, pattern=r"^https?://")
+    retriever_url: str | None = None
     sections: int | None = Field(default=None, ge=1, le=12)
     length: Length | None = None
     from_year: int | None = Field(default=None, ge=1500, le=2100)
@@ -62,6 +63,16 @@ class SurveyParams(Params, frozen=True):
     revision: Revision | None = None
 
     _topic = field_validator("topic")(required("say what the survey is about, or pick an example"))
+
+    @field_validator("topic", "language", mode="before")
+    @classmethod
+    def _on_one_line(cls, value: object) -> object:
+        return one_line(value) if isinstance(value, str) else value
+
+    @field_validator("retriever_url")
+    @classmethod
+    def _is_a_url(cls, value: str | None) -> str | None:
+        return value and str(HttpUrl(value))
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

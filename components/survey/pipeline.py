@@ -93,6 +93,9 @@ async def _finish(body: Body, result: Survey) -> None:
     desk, frame = body.desk, Frame(body)
     if not frame.reviewed:
         raise ModelError("The model wrote nothing that the papers bear out; try another model.")
+    for theme in frame.themes:
+        if theme.places and not theme.cited[1:]:
+            desk.run.notify(f"“{theme.heading}” rests on one paper, as nothing on its others passed the check.")
     result.done = f"Wrote and checked {len(frame.themes)} section(s)"
     if result.fragment:
         with result.phase(desk.run, "frame", "Placing your work among the others"):
@@ -125,6 +128,8 @@ async def _revise(run: Run, params: SurveyParams, revision: Revision, result: Su
     with result.phase(run, "revision", f"Revising section {revision.section}"):
         await revise(desk, revision)
     desk.draft.publish()
+    dropped = {reference.key for reference in before.references} - {reference.key for reference in result.references}
+    _leave_out(result, [paper for paper in result.papers if paper.key in dropped], "A revision took out its citations")
     result.done = f"Revised section {revision.section}"
 
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from ..engine import Message
 from .facets import Facet
 
+BEGIN_WITH = '\nBegin your sentence with "{}".'  # For a server that cannot be given the first words.
 WISHES = "\nThe reader asks for this: {instructions}"
 
 

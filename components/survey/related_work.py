@@ -32,7 +32,7 @@ async def place_own_work(body: Body, reviewed: list[int]) -> list[Claim]:
     if subject and (bond := await body.confirm(subject, closest)):
         nearest = reworded(bond.claim, f"The work {names}, which also deals with {subject}, is closest to ours.")
     else:
-        nearest = Claim(text=f"The work {names} is closest to ours.", sources=closest)
+        nearest = Claim(text=f"The work {names} is closest to ours.", sources=closest, quotes=[[] for _ in closest])
     return [nearest, await desk.run.step("own work", Claim, lambda: _own_approach(desk))]
 
 

@@ -9,6 +9,7 @@ from .checking import check, each, joined, reworded
 from .composing import compose
 from .desk import Desk
 from .draft import Part
+from .export.layout import editable
 from .full_text import excerpts
 from .marked_text import read
 from .models import Claim, Paragraphs
@@ -23,6 +24,8 @@ async def revise(desk: Desk, revision: Revision) -> None:
     part = parts[revision.section - 1]
     if revision.text:
         part.paragraphs = await desk.run.step("edit", Paragraphs, partial(_edited, desk, part, revision.text))
+    elif part.kind != "abstract" and (not part.cited or (desk.draft.survey.fragment and part.kind != "body")):
+        raise InputError(f"“{part.heading}” has no account of papers for the model to rewrite; edit its text instead.")
     elif rewritten := await _rewritten(desk, part, revision.instruction):
         part.paragraphs = rewritten
         if desk.params.translated:
@@ -32,11 +35,16 @@ async def revise(desk: Desk, revision: Revision) -> None:
 
 
 async def _edited(desk: Desk, part: Part, text: str) -> Paragraphs:
-    """The user's sentences are marked, and never changed or dropped. One that is as it was keeps its mark."""
+    """The user's sentences are marked, and never reworded or dropped. One that is as it was keeps its mark."""
     draft = desk.draft
     by_key = {paper.key: place for place, paper in enumerate(draft.papers)}
     places = {reference.n: by_key[reference.key] for reference in draft.survey.references}
-    paragraphs, unknown = read(text.replace(f" ({draft.survey.labels.unconfirmed})", ""), places, draft.names)
+    section = draft.survey.sections[draft.parts.index(part)]
+    untouched = dict(zip(editable(draft.survey, section).split("\n\n"), part.paragraphs, strict=False))
+    paragraphs, unknown = Paragraphs(), set[int]()
+    for typed in map(str.strip, text.replace(f" ({draft.survey.labels.unconfirmed})", "").split("\n\n")):
+        found, strays = ([untouched[typed]], set[int]()) if typed in untouched else read(typed, places, draft.names)
+        paragraphs, unknown = paragraphs + found, unknown | strays
     if unknown:
         raise InputError(f"The text cites [{min(unknown)}], and the references go from 1 to {len(places)}; correct it.")
     if not paragraphs:
@@ -44,12 +52,14 @@ async def _edited(desk: Desk, part: Part, text: str) -> Paragraphs:
     before = {
         (words, frozenset(claim.sources)): reworded(claim, words)
         for claim in part.claims
-        for words in (claim.text[span.start : span.end] for span in split_sentences(claim.text))
+        for words in [claim.text, *(claim.text[span.start : span.end] for span in split_sentences(claim.text))]
     }
 
     async def checked(claim: Claim) -> Claim:
         if kept := before.get((claim.text, frozenset(claim.sources))):
             return kept
+        if not claim.sources and part.kind != "body":  # It may speak of the survey, or of the user's own work.
+            return claim
         result = await check(desk, claim, part.cited or list(places.values()))
         silent = [place for place in claim.sources if place not in result.sources]
         others = [Claim(text="", sources=[place], quotes=[[]], support="unsupported") for place in silent]

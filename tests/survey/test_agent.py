@@ -148,3 +148,24 @@ def test_no_damaged_reply_raises():
         move = parse(whole[:start] + damage + whole[start + chance.randrange(12) :])
         assert move.position or move.queries or start > whole.index("</answer>") - 12
         assert "\\cite{p0" not in with_markers(str(move.content), lambda key: 1)
+
+
+@pytest.mark.parametrize(
+    ("position", "content", "support", "keys"),
+    [
+        (
+            "section-2",
+            "Lee0 et al. and Lee2 et al. propose discs and ears \\cite{p0,p2,p1}.",
+            "supported",
+            {"p0", "p2"},
+        ),
+        ("section-2", "Lee1 et al. propose facial discs that focus faint sound \\cite{p0}.", "unsupported", {"p0"}),
+        ("section-2", "Migration winds save birds fat \\cite{p1}:", "supported", {"p1"}),
+        ("introduction", "Smith proved that owls cure colds \\cite{invented}.", "unsupported", set()),
+    ],
+)
+def test_a_sentence_is_supported_only_by_the_papers_that_bear_it_out(write, model, position, content, support, keys):
+    script(model, *OPENING, turn("section-1", EARS, search("birds")), turn(position, content))
+    survey = write(mode="agent")
+    section = body(survey)[-1] if position == "section-2" else survey.sections[1]
+    assert ([sentence.support for sentence in section.sentences], cited_keys(survey, section)) == ([support], keys)

@@ -22,7 +22,7 @@ def survey(write, papers):
     changed = rows()
     changed[0] |= {"title": AWKWARD, "key": "Lee:2020_owl", "venue": "Q & A", "volume": "7", "pages": "1-9"}
     changed[1] |= {"key": "two words%", "url": "https://a.test/a_b%20c#{d", "authors": ["Ann van der Berg", "R&D Ltd"]}
-    changed[2] |= {"title": FOREIGN}
+    changed[2] |= {"title": FOREIGN, "venue": " ".join(map(chr, [*range(0x391, 0x3CA), *range(0x2190, 0x2300)]))}
     changed[3]["abstract"] = changed[3]["abstract"].replace("loops keep", r"loops_% \bye & keep")
     write_papers(papers[0], changed)
     return write(topic="birds & #_%")

@@ -61,6 +61,7 @@ def test_an_outline_reads_the_same_however_it_is_typed(text):
         ("- Key0\n## A", "Line 1 .* in no section"),
         ("## A\nKey0\n## B\nKey0", "Line 4 .* listed twice"),
         ("## A\nKey0\n##", "Line 3 .* heading is empty"),
+        ("## A\nPaper [number] 0 [Key1]", "Line 2 .* is the key of"),
         ("\n", "needs a section"),
     ],
 )

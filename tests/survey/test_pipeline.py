@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -173,3 +174,19 @@ def test_an_acronym_is_spelled_out_once(write, papers):
     abstract = "Facial sound discs (FSD) occur in birds. We propose FSD for birds. Results show that FSD help birds."
     write_papers(papers[0], [rows()[0] | {"abstract": abstract}, *rows()[1:]])
     assert write().markdown.lower().count("facial sound discs") == 1
+
+
+def test_a_note_without_words_is_dropped_and_a_section_left_with_one_paper_says_so(finish, model, papers):
+    model.reply = lambda request: "..." if f"Paper: {PAPERS[0][0]}" in request.prompt[-1].content else faithful(request)
+    run = finish(SURVEY, topic="birds", papers=papers, sections=2)
+    assert run.notices == ["“Owl hearing” rests on one paper, as nothing on its others passed the check."]
+    assert run.result["left_out"][0]["key"] == "p0"
+
+
+def test_a_server_that_cannot_continue_a_reply_is_told_how_to_begin(write, model):
+    def obedient(request):
+        opening = re.search(r'Begin your sentence with "(.*)"', request.prompt[-1].content)
+        return opening[1] + faithful(replace(request, opening=opening[1])) if opening else faithful(request)
+
+    model.continues, model.reply = False, obedient
+    assert "Lee0 et al. propose facial discs" in write().markdown

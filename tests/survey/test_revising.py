@@ -77,3 +77,12 @@ def test_a_mistaken_revision_is_refused_and_can_be_followed_by_another(finish, w
     run = finish(SURVEY, topic="birds", after=first.run, revision=revision)
     assert message in run.error
     assert "Owls hear" in write(after=run.id, revision={"section": 3, "text": "Owls hear [1]."}).markdown
+
+
+def test_the_users_own_work_is_neither_rewritten_nor_flagged(write, finish):
+    first = write(related_work="We propose soft wings for birds.")
+    assert (
+        "edit its text"
+        in finish(SURVEY, topic="birds", after=first.run, revision={"section": 4, "instruction": "Cut."}).error
+    )
+    assert "not confirmed" not in write(after=first.run, revision={"section": 4, "text": "We build a robot."}).markdown

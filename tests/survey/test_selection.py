@@ -82,6 +82,7 @@ def test_the_length_decides_how_many_papers_are_reviewed(write, papers, length, 
     [
         ({"papers": []}, "--papers.*--online"),
         ({"from_year": 2020, "to_year": 2010}, "swap them"),
+        ({"retriever_url": "http://127.0.0.1:99999"}, "port"),
         ({"mode": "agent", "outline_only": True}, "use guided mode"),
     ],
 )
@@ -153,3 +154,8 @@ def test_a_subject_is_a_whole_noun_phrase_however_it_is_hyphenated():
     papers = [Paper(key="", title="Entity Pre-training"), Paper(key="", title="X", abstract="By entity pretraining.")]
     assert shared(papers) == {"entity pre-training": [0, 1]}
     assert shared(papers, beside=["Pretraining for entities"]) == {}
+
+
+def test_a_bibliography_without_abstracts_is_called_that(finish, papers):
+    write_papers(papers[0], [row | {"abstract": ""} for row in rows()])
+    assert "it has no abstract); add their PDFs" in finish(SURVEY, topic="birds", papers=papers).error

@@ -19,6 +19,11 @@ PLACES = {1: 0, 2: 1, 3: 2}
         ("Lee et al. [1] show it.", "Lee et al. show it.", [0]),
         ("Unlike [2], they listen [1].", "Unlike Park and Roe, they listen.", [1, 0]),
         ("Park and Roe agree [1].", "Park and Roe agree.", [0, 1]),
+        ("Ears[2] and discs [1, 3] help (see [2]).", "Ears and discs help.", [1, 0, 2]),
+        ("[1, 3] propose discs.", "Lee et al. and Long propose discs.", [0, 2]),
+        ("It lies in [0, 1], as shown by [1].", "It lies in [0, 1], as shown by Lee et al.", [0]),
+        ("Two results follow [2][3]:", "Two results follow:", [1, 2]),
+        ("- A bullet [3].", "- A bullet.", [2]),
         ("Long ears help.", "Long ears help.", []),
     ],
 )

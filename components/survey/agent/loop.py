@@ -133,7 +133,7 @@ class Agent:
 
         async def settled(claim: Claim) -> Claim:
             """An abstract or a conclusion may speak of the survey itself, which no paper can bear out."""
-            is_own = not claim.sources and node.part.kind != "body"
+            is_own = claim.holds and not claim.sources and node.part.kind != "body"
             return claim if is_own else await settle(desk, claim, list(places.values()))
 
         node.part.paragraphs = await desk.run.step(f"check {turn}", Paragraphs, partial(each, settled, paragraphs))

@@ -14,7 +14,7 @@ MOST_QUERIES, QUERY_LENGTH = 5, 300
 # Models write \cite and \textbf with one backslash, which JSON refuses or reads as a tab.
 _ESCAPE = re.compile(r'(\\(?:["\\/]|u[0-9a-fA-F]{4}|n(?!abla|eq\b|u\b)|[bfrt](?![a-z])))|\\')
 _CITE = re.compile(r"[ ~]?\\*cite[pt]?\*?(?:\[[^\]]*\])*\{([^{}]*)\}")
-_OWN_NUMBERS = re.compile(r" ?\[\d+(?:[,–-] ?\d+)*\]")
+_OWN_NUMBERS = re.compile(r" ?\[[1-9]\d*(?:[,–-] ?\d+)*\]")
 
 
 @dataclass(frozen=True)
@@ -50,11 +50,11 @@ def cited_keys(content: str) -> list[str]:
 
 
 def with_markers(content: str, number: Callable[[str], int | None]) -> str:
-    """Plain text with `[n]` for each key that has a number. Placeholders and invented keys have none."""
+    """Plain text with `[n]` for each key that has a number. A citation of nothing but invented keys is `[0]`."""
 
     def markers(cite: re.Match[str]) -> str:
         numbers = "".join(f"[{n}]" for key in cite[1].split(",") if (n := number(key.strip())))
-        return f" {numbers}" * bool(numbers)
+        return f" {numbers or '[0]'}"
 
     text = _CITE.sub(markers, _OWN_NUMBERS.sub("", content)).strip()
     with suppress(ValueError):

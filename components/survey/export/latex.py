@@ -41,7 +41,7 @@ _ESCAPES = {char: f"\\{char}" for char in "%&_#$"} | {
 }
 # What pdfLaTeX sets as it is: the letters of the T1 encoding, dashes and quotation marks.
 _NATIVE = re.compile(r"(?![ĦħĸĿŀŉŦŧſ])[\x00-\u017e–—‘’“”„…]")
-_SYMBOL = re.compile(r"\\ensuremath\{(?:[+-]|\\(?!up|math)[A-Za-z]+)\}")
+_SIGNS = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ←→↔⇒⇔∀∂∃∅∇∈∉∑∏−∗∘√∝∞∧∨∩∪∫∼≃≈≠≡≤≥≪≫⊂⊃⊆⊇⊕⊗⊥⋅"
 _WORD_OF_GREEK = re.compile(r"[\u0370-\u03ff]{3}")
 _VENUE_FIELDS = {"article": "journal", "book": "publisher", "techreport": "institution", "misc": "howpublished"}
 _VENUE_FIELDS |= dict.fromkeys(("inproceedings", "incollection"), "booktitle")
@@ -163,5 +163,4 @@ def _symbols() -> dict[str, str]:
     """Greek letters and mathematical signs, which no text font is sure to have."""
     from pylatexenc.latexencode import get_builtin_uni2latex_dict  # type: ignore[import-untyped]
 
-    known = get_builtin_uni2latex_dict().items()
-    return {chr(code): text for code, text in known if 0x370 <= code < 0x2300 and _SYMBOL.fullmatch(text)}
+    return {sign: get_builtin_uni2latex_dict()[ord(sign)] for sign in _SIGNS}

@@ -69,8 +69,9 @@ def _paragraphs(survey: Content, section: Section, style: Style, indexes: Iterat
 def _sentence(survey: Content, claim: Claim, style: Style, index: int) -> str:
     end = next(_CLOSING.finditer(claim.text)).start()
     marks = style.cite(index, claim)
+    closing = "." if marks and claim.text.endswith(" al.") else claim.text[end:]
     flag = f" ({survey.labels.unconfirmed})" * (style.flags and claim.support == "unsupported")
-    return f"{style.escape(claim.text[:end])}{style.space * bool(marks)}{marks}{style.escape(flag + claim.text[end:])}"
+    return f"{style.escape(claim.text[:end])}{style.space * bool(marks)}{marks}{style.escape(flag + closing)}"
 
 
 def _table(survey: Content, style: Style) -> Table:
