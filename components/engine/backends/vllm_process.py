@@ -12,6 +12,8 @@ from typing import TypeVar
 
 import psutil
 
+from . import watchdog
+
 T = TypeVar("T")
 
 EXIT_PATIENCE = 3  # Seconds for an orderly shutdown, and again for killed processes to give back their memory.
@@ -38,6 +40,7 @@ class EngineProcesses:
         self._log_start = log.stat().st_size if log.exists() else 0
         self._others = {child.pid for child in multiprocessing.active_children()}
         self._started: list[psutil.Process] | None = None
+        self._watchdog = watchdog.start()
 
     def start(self, build: Callable[[], T]) -> T:
         os.environ["VLLM_CONFIGURE_LOGGING"] = "1"  # For the children, whose stdout is the log.
@@ -55,6 +58,8 @@ class EngineProcesses:
             with suppress(psutil.NoSuchProcess):
                 process.kill()
         psutil.wait_procs(processes, timeout=EXIT_PATIENCE)
+        with self._watchdog:
+            self._watchdog.kill()
 
     def root_cause(self) -> str:
         """A failed start says only "See root cause above": that is the first exception in the log."""
