@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from ..engine import Engine, Reply, Request
 from ..engine.markers import CLOSE, OPEN, ThinkingSplitter
+from ..scoring.extraction import states_answer
 from . import prompts
 from .models import Sample
 
@@ -118,9 +119,9 @@ class Attempt:
         elif finished:
             paragraphs = thought.strip().split("\n\n")
             closing = range(len(paragraphs))[-CLOSING_PARAGRAPHS:]
-            if (start := next((place for place in closing if STATED.search(paragraphs[place])), None)) is not None:
-                sample.thinking = "\n\n".join(paragraphs[:start]) or thought
-                sample.response = "\n\n".join(paragraphs[start:])
+            start = next((place for place in closing if STATED.search(paragraphs[place])), len(paragraphs))
+            if states_answer(conclusion := "\n\n".join(paragraphs[start:])):
+                sample.thinking, sample.response = "\n\n".join(paragraphs[:start]) or thought, conclusion
 
     def _continued(self, tokens: int, stop: tuple[str, ...] = ()) -> Request:
         sampling = replace(self._request.sampling, max_tokens=tokens, stop=stop)

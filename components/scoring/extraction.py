@@ -41,9 +41,13 @@ def extract_answer(response: str) -> str | None:
     text = response.rpartition("</think>")[2].partition("<think>")[0]
     if boxed := last_box(text):
         return boxed
-    closing = "\n".join(text.strip()[-CLOSING_CHARACTERS:].splitlines())
-    closing = re.sub(r"(?<![\w)])\*\*|\*\*(?![\w(])", "", closing)  # Bold, but not the power in 2**3.
+    closing = _closing(text)
     return _stated(closing) or _choice(closing) or _final_value(closing)
+
+
+def states_answer(text: str) -> bool:
+    """Whether it fills a box or, without one, names a short answer, so that nothing has to be guessed."""
+    return bool(last_box(text) if "\\boxed" in text else _stated(_closing(text)))
 
 
 def gold_answer(reference: str) -> str:
@@ -70,6 +74,11 @@ def last_box(text: str) -> str | None:
             if opening["box"] and token.start() > opening.end():
                 start, end = opening.end(), token.start()
     return text[start:end].strip() or None
+
+
+def _closing(text: str) -> str:
+    closing = "\n".join(text.strip()[-CLOSING_CHARACTERS:].splitlines())
+    return re.sub(r"(?<![\w)])\*\*|\*\*(?![\w(])", "", closing)  # Bold, but not the power in 2**3.
 
 
 def _stated(text: str) -> str | None:

@@ -145,6 +145,12 @@ def test_working_that_ends_on_its_answer_needs_no_second_phase(perform, model):
     assert (sample.response, sample.answer, len(model.requests)) == ("So it is \\boxed{12}.", "12", 1)
 
 
+@pytest.mark.parametrize("ending", ["The answer is \\boxed{}.", "Final answer: Claire eats 96 dozens in 4 weeks."])
+def test_working_that_ends_on_an_empty_box_or_a_sentence_is_led_to_its_answer(perform, model, ending):
+    model.reply = lambda request: "96}$." if request.opening else f"Six times sixteen.\n\n{ending}"
+    assert perform(REASON, problem="How many?", n=1).answer == "96"
+
+
 def test_a_server_that_cannot_continue_is_asked_for_the_answer_in_a_new_turn(perform, model):
     model.continues = False
     model.reply = lambda request: "\\boxed{8}" if len(request.prompt) == 3 else "Tom starts with 20 dollars."
