@@ -37,7 +37,9 @@ class Body:
     async def note(self, places: Sequence[int], facets: Sequence[Facet]) -> None:
         await gather(take_notes(self.desk, place, facets, self.notes[place], lambda: None) for place in places)
 
-    async def write(self, part: Part) -> None:
+    async def read(self, part: Part) -> None:
+        """Take notes on the section's papers. Meanwhile they stand in for its text."""
+
         def show() -> None:
             part.paragraphs = self.wording.paragraphs(part.places, {})
             self.desk.draft.glimpse()
@@ -45,6 +47,8 @@ class Body:
         part.state = "writing"
         await gather(take_notes(self.desk, place, DESCRIBING, self.notes[place], show) for place in part.places)
         self.desk.draft.publish()
+
+    async def write(self, part: Part) -> None:
         held = {place: text for place in part.places if (text := self.wording.summary(place))}
         task = prompts.SECTION.format(heading=part.heading, words=WORDS_PER_PAPER * len(held))
         composed = await compose(self.desk, f"section {part.places}", task, held) if len(held) > 1 else []

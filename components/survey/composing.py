@@ -16,7 +16,7 @@ from .marked_text import read, without_headings
 from .models import Paragraphs
 
 TOKENS_PER_NOTE, LEAST_TOKENS = 110, 250
-PATIENCE = 2  # Sentences without a marker, after which the model is not going to write any.
+PATIENCE = 64  # Tokens without a marker, after which the model is not going to write any.
 MUST_HOLD = 0.7  # Of the sentences.
 
 
@@ -51,7 +51,7 @@ async def _text(desk: Desk, request: Request, needs_markers: bool) -> str:
     async with aclosing(desk.run.engine.stream(request)) as deltas:
         async for delta in deltas:
             reply.add(delta)
-            if needs_markers and "[" not in reply.text and len(split_sentences(reply.text)) > PATIENCE:
+            if needs_markers and "[" not in reply.text and reply.tokens > PATIENCE:
                 return ""
     text = without_headings(reply.text)
     if reply.finish_reason == "length" and (spans := split_sentences(text)):

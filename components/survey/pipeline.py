@@ -41,13 +41,13 @@ async def survey(run: Run, params: SurveyParams, result: Survey) -> None:
         if params.outline_only:
             result.next = "Edit the outline, then write from it"
             return
-        with result.phase(
-            run,
-            "sections",
-            "Taking notes on the papers, and writing the sections",
-            "Write the introduction and the end",
-        ):
-            await gather(body.write(part) for part in desk.draft.parts if part.places)
+        themes = [part for part in desk.draft.parts if part.places]
+        # One phase after the other, so that the model's steps are shared by many requests.
+        with result.phase(run, "notes", "Taking notes on the papers, and checking them", "Write the sections"):
+            await gather(map(body.read, themes))
+        result.done = f"Took notes on {len(result.papers)} papers"
+        with result.phase(run, "sections", "Writing the sections", "Write the introduction and the end"):
+            await gather(map(body.write, themes))
     await _finish(body, result)
 
 

@@ -22,7 +22,11 @@ async def ranked(engine: Engine, topic: str, papers: Sequence[Paper]) -> dict[Pa
     """Those that may be on the topic, best first. In a language that the reranker cannot read, by shared words."""
     texts = [f"{paper.title}: {paper.abstract}" for paper in papers]
     if await can_read(engine, "rerank", topic):
-        scores = await engine.rerank(topic, texts, Priority.BULK)
+        queries = dict.fromkeys(
+            [topic, *(part for part in _parts(topic) if " " in part and part != topic.rstrip(".?"))]
+        )
+        by_query = [await engine.rerank(query, texts, Priority.BULK) for query in queries]
+        scores = list(map(max, zip(*by_query, strict=True)))
     else:
         words = keywords.query_terms(topic)
         shares = [len(held) / max(len(words), 1) for held in await asyncio.to_thread(keywords.held, words, texts)]
@@ -43,8 +47,13 @@ async def judge(engine: Engine, topic: str, papers: Sequence[Paper], enough: int
 
 async def _confirmed(engine: Engine, topic: str, paper: Paper) -> bool:
     source = Source(n=1, title=paper.title, location="", text=paper.abstract)
-    for part in re.split(r",? (?:and|or) |[,;] ", topic.rstrip(".?"))[:MOST_PARTS]:
+    for part in _parts(topic):
         (verdict,) = await engine.entail([(closest(part, source).excerpt, ABOUT.format(part))], Priority.BULK)
         if verdict.support >= CONFIRMED:
             return True
     return False
+
+
+def _parts(topic: str) -> list[str]:
+    """A paper on one of them is on the topic."""
+    return re.split(r",? (?:and|or) |[,;] ", topic.rstrip(".?"))[:MOST_PARTS]

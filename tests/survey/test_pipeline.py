@@ -31,7 +31,7 @@ def test_a_survey_has_all_its_parts_and_each_theme_connects_its_papers(write):
     assert (2020, "Discs double the hearing range of birds") in [(row.year, row.finding) for row in survey.table]
     assert sum("facial discs" in section.text for section in body(survey)) == 1
     assert [(paper.key, paper.reason) for paper in survey.left_out] == [("p4", "It is not on the topic")]
-    assert survey.seconds.keys() == {"search", "outline", "sections", "frame"}
+    assert survey.seconds.keys() == {"search", "outline", "notes", "sections", "frame"}
     assert survey.keywords == ["birds", "bird flight", "birds nests"]
 
 
