@@ -3,6 +3,7 @@
 A small model fails this within its first sentences, at little cost, and code then sets out the notes instead.
 """
 
+import re
 from collections.abc import Mapping
 from contextlib import aclosing
 from functools import partial
@@ -18,6 +19,8 @@ from .models import Paragraphs
 TOKENS_PER_NOTE, LEAST_TOKENS = 110, 250
 PATIENCE = 64  # Tokens without a marker, after which the model is not going to write any.
 MUST_HOLD = 0.7  # Of the sentences.
+
+_CITES = re.compile(r"\S ?\[\d")  # Not at the start of a line, where it only repeats the list of notes.
 
 
 async def compose(desk: Desk, key: str, task: str, notes: Mapping[int, str], needs_markers: bool = True) -> Paragraphs:
@@ -51,7 +54,7 @@ async def _text(desk: Desk, request: Request, needs_markers: bool) -> str:
     async with aclosing(desk.run.engine.stream(request)) as deltas:
         async for delta in deltas:
             reply.add(delta)
-            if needs_markers and "[" not in reply.text and reply.tokens > PATIENCE:
+            if needs_markers and reply.tokens > PATIENCE and not _CITES.search(reply.text):
                 return ""
     text = without_headings(reply.text)
     if reply.finish_reason == "length" and (spans := split_sentences(text)):
