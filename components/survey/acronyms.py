@@ -29,4 +29,4 @@ def definitions(text: str) -> Iterator[tuple[str, str]]:
         before = text[max(match.start() - 200, 0) : match.start()].rstrip()
         words = list(re.finditer(r"[^\W\d_]+", before))[-len(match[1]) :]
         if "".join(word[0][0] for word in words).upper() == match[1]:
-            yield match[1], before[words[0].start() :]
+            yield match[1], before[words[0].start() : words[-1].end()]
