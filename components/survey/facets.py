@@ -25,13 +25,16 @@ _PROBLEM = re.compile(
     re.I,
 )
 _LIMIT = re.compile(
-    r"\b(?:limitations?|future (?:work|research|stud)|room for|open (?:problem|question|challenge)|remains? (?:an? )?"
-    r"(?:challeng|open|unclear|unknown|difficult)|still (?:\w+ )?(?:far|lag|fail|struggl|fall|suffer)"
-    r"|further research)",
+    r"\b(?:limitations?|room for|open (?:problem|question|challenge)|le(?:ave|ft)\b.{0,80} future"
+    r"|(?:future|further) (?:work|research|stud\w+) (?:should|could|must|needs?|is|are)\b"
+    r"|remains? (?:an? )?(?:challeng|open|unclear|unknown|difficult)"
+    r"|still (?:\w+ )?(?:far|lag|fail|struggl|fall|suffer))",
     re.I,
 )
 _NOT_CONTENT = re.compile(
-    r"https?:|github|©|copyright|rights reserved|\b(?:code|data)\b.{0,60}\b(?:available|released?)\b|we release", re.I
+    r"https?:|github|©|copyright|rights reserved|we (?:will )?release"
+    r"|\b(?:code|data(?:set)?)\b.{0,60}\b(?:available|released?)\b",
+    re.I,
 )
 MOST_SENTENCES = 2
 QUOTED_WORDS = 30

@@ -20,7 +20,8 @@ _THIRD_PERSON = {"we": "they", "our": "their", "ours": "theirs"}
 _FIRST_PERSON = re.compile(r"\b(?:we|ours?)\b")
 _STANDING_ALONE: tuple[Facet, ...] = ("problem", "limit")
 # A problem is stated without its paper around it, so it must not point back.
-_POINTS_BACK = re.compile(r"\b(?:the authors|this (?:paper|work|study))\b|\A(?:they|it|these|this|such)\b", re.I)
+POINTS_BACK = re.compile(r"\b(?:the authors|this)\b|\A(?:they|it|these|such)\b", re.I)
+_STUTTER = re.compile(r"\b((?:\w+ ){3}\w+)\b.*\b\1\b")
 
 
 async def take_notes(
@@ -55,7 +56,7 @@ def capitalised(text: str) -> str:
 
 
 async def _note(desk: Desk, place: int, facet: Facet, excerpt: str, show: Callable[[str], None]) -> Claim:
-    """One that copies or fails is written once more; then it is dropped if contradicted, and else stays, marked."""
+    """One that fails, copies or repeats itself is written once more; then it is dropped if it is contradicted."""
     task, paper, tries = prompts.NOTES[facet], desk.draft.papers[place], list[Claim]()
     for sampling in (SENTENCE, REWORDED):
         text = plain(await desk.sentence(task, [paper.title, excerpt], sampling, show))
@@ -63,12 +64,16 @@ async def _note(desk: Desk, place: int, facet: Facet, excerpt: str, show: Callab
         text += "." * text[-1:].isalnum()
         statement = text.removeprefix(f"{task.opening} ") if facet in _STANDING_ALONE else text
         if not any(map(str.isalnum, text.removeprefix(task.opening))) or (
-            facet in _STANDING_ALONE and _POINTS_BACK.search(statement)
+            facet in _STANDING_ALONE and POINTS_BACK.search(statement)
         ):
             continue
         note = reworded(await check(desk, Claim(text=capitalised(statement), sources=[place])), text)
-        if note.holds and not copied(text, [excerpt, paper.abstract]):
+        if note.holds and not (copied(text, [excerpt, paper.abstract]) or _STUTTER.search(text)):
             return note
         tries.append(note)
-    best = max(tries, key=lambda note: (note.holds, not note.contradicted), default=Claim(text=""))
+    best = max(
+        tries,
+        key=lambda note: (note.holds, not note.contradicted, not _STUTTER.search(note.text)),
+        default=Claim(text=""),
+    )
     return Claim(text="") if best.contradicted else in_quotes(desk, best)
