@@ -1,6 +1,7 @@
 """A video's memory as HTML. However long the video, a view shows a bounded part of it."""
 
 import bisect
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
@@ -64,8 +65,10 @@ def saved_answers(runtime: Runtime, run_id: str, but: Sequence[str] = ()) -> lis
 
 
 def _turn(turn: Answer) -> str:
-    times = "".join(map(_moment, turn.times[:ALERTS]))
-    return f'<div class="card turn"><h3>{escape(turn.question)}</h3><p>{escape(turn.answer or "…")} {times}</p></div>'
+    """Each of its times is a button, in place where the text names it."""
+    times = {clock(time): _moment(time) for time in turn.times[:ALERTS]}
+    text = re.sub(r"\d+(?::\d\d)+", lambda label: times.pop(label[0], label[0]), escape(turn.answer or "…"))
+    return f'<div class="card turn"><h3>{escape(turn.question)}</h3><p>{text} {"".join(times.values())}</p></div>'
 
 
 def _alerts(folder: Path, memory: Memory, condition: str) -> str:
@@ -138,7 +141,8 @@ def _newest(folder: Path, memory: Memory) -> str:
     starts = sorted(note.start for note in [*frames, *memory.transcript])
     since = starts[-LIVE_PAGE] if len(starts) > LIVE_PAGE else 0
     frames, speech = ([note for note in notes if note.start >= since] for notes in (frames, memory.transcript))
-    sections = "".join(reversed(_sections(folder, frames, speech, [s for s in memory.mid_term if s.end > since])))
+    summaries = [summary for summary in memory.mid_term if summary.end > since]
+    sections = "".join(reversed(_sections(folder, frames[::-1], speech[::-1], summaries)))
     return f"<h2>Timeline, newest first</h2>{sections}{_browse(0, 'From the start') * bool(since)}" if sections else ""
 
 

@@ -102,9 +102,11 @@ class Video:
 
 
 def tracks(path: Path) -> set[str]:
-    """Which of "video" and "audio" the file holds. Cover art is no video."""
+    """Which of "video" and "audio" the file holds. Cover art is no video, and an unknown codec no audio."""
     with open_media(path) as container:
-        return {stream.type for stream in container.streams if not stream.disposition & Disposition.attached_pic}
+        pictures = any(not stream.disposition & Disposition.attached_pic for stream in container.streams.video)
+        sound = any(stream.codec_context for stream in container.streams.audio[:1])
+        return {kind for kind, held in (("video", pictures), ("audio", sound)) if held}
 
 
 def open_media(path: Path) -> InputContainer:

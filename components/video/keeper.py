@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from ..runs import Run, gather
-from . import tiers
+from . import prompts, tiers
 from .archive import Archive
 from .chunks import Chunk
 from .models import GAP, Alert, Entry, Memory, Note, span
@@ -63,14 +63,13 @@ class Keeper:
         if self._uncompressed:
             await self._add_block()
         show = partial(setattr, self._memory, "summary")
-        show(await tiers.summarize_all(self._run, self._blocks, show))
+        show(await tiers.compress(self._run, prompts.SUMMARY, self._blocks, show))
 
     async def _summarize(self, chunk: Chunk, summary: Note) -> None:
         if self._together and chunk.frames:
             summary.text = await self.sight.recount(chunk) or tiers.gap(chunk.notes)
         else:
-            notes = [_quoted(note) if note.kind == "speech" and chunk.frames else note for note in chunk.notes]
-            summary.text = await tiers.summarize_chunk(self._run, notes, partial(setattr, summary, "text"))
+            summary.text = await tiers.summarize_chunk(self._run, chunk.notes, partial(setattr, summary, "text"))
         if any(note.text.startswith(GAP) for note in [summary, *chunk.frames]):
             self._note_gap(summary)
 
@@ -86,7 +85,7 @@ class Keeper:
         block = Note(kind="block", start=parts[0].start, end=parts[-1].end, text="")
         self._blocks[place] = [block]
         self._memory.long_term = list(self._blocks)
-        block.text = await tiers.summarize_block(self._run, parts, partial(setattr, block, "text"))
+        block.text = await tiers.compress(self._run, prompts.LONG_TERM, parts, partial(setattr, block, "text"))
         if block.text.startswith(GAP):
             self._note_gap(block)
 
@@ -111,7 +110,3 @@ class Keeper:
 def _append(newest: list[Entry], entries: Sequence[Entry], limit: int) -> None:
     newest += entries
     del newest[:-limit]
-
-
-def _quoted(note: Note) -> Note:
-    return note.model_copy(update={"text": f'Someone says: "{note.text}"'})

@@ -1,6 +1,8 @@
 """Titled chapters and their key points, from the mid-term summaries. Their times come from those."""
 
+import asyncio
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -14,15 +16,16 @@ from ..evidence import keywords
 from ..runs import Run, gather
 from . import prompts
 from .archive import Archive
-from .budget import fit, room
+from .budget import room, spread
+from .extract import extract
 from .models import Entry, Memory, Note
 from .recall import in_full
 from .tiers import step_key
 
 MAX_CHAPTERS = 20
 TITLE = Sampling(max_tokens=20)
-TITLE_WORDS = 8
-SMALL_READS, READS = 200, 2000  # Tokens of a chapter that its title is written from.
+TITLE_WORDS, HEADINGS = 7, 4
+SMALL_READS, READS = 100, 2000  # Tokens of a chapter that its title is written from.
 
 
 async def outline(run: Run, archive: Archive, memory: Memory) -> None:
@@ -33,9 +36,8 @@ async def outline(run: Run, archive: Archive, memory: Memory) -> None:
     bounds = pairwise([0.0, *(group[0].start for group in groups[1:]), memory.duration])
     chapters = [Entry(start=start, end=end, text="") for start, end in bounds]
     points = [await _key_point(archive, chapter, group) for chapter, group in zip(chapters, groups, strict=True)]
-    titles = await gather(_title(run, group, point) for group, point in zip(groups, points, strict=True))
-    memory.chapters = [chapter.model_copy(update={"text": t}) for chapter, t in zip(chapters, titles, strict=True)]
-    memory.key_points = points
+    await gather(map(partial(_name, run, archive), chapters, groups, points))
+    memory.chapters, memory.key_points = chapters, points
 
 
 def divide(summaries: Sequence[Note]) -> list[Sequence[Note]]:
@@ -67,25 +69,44 @@ async def _key_point(archive: Archive, chapter: Entry, summaries: Sequence[Note]
     return summaries[0]
 
 
-async def _title(run: Run, summaries: Sequence[Note], point: Entry) -> str:
+async def _name(run: Run, archive: Archive, chapter: Entry, summaries: Sequence[Note], point: Entry) -> None:
     model = await run.engine.describe("chat")
+    small = is_small(model.name)
+    if small and (headings := _headings(await archive.notes("frame", chapter.start, chapter.end))):
+        chapter.text = ", ".join(spread(headings, HEADINGS))
+        return
     messages = [
         message
         for notes, title in prompts.TITLE_EXAMPLES
         for message in (Message("user", prompts.TITLE.format(notes=notes)), Message("assistant", title))
     ]
-    tokens = min(SMALL_READS if is_small(model.name) else READS, room(model, repr(messages), TITLE.max_tokens))
-    text = " ".join(
-        fit(model, [summary.content.removeprefix(prompts.OPENING).strip() for summary in summaries], tokens)
-    )
+    tokens = min(SMALL_READS if small else READS, room(model, repr(messages), TITLE.max_tokens))
+    text = " ".join(await asyncio.to_thread(extract, model, [summary.content for summary in summaries], tokens))
     prompt = [*messages, Message("user", prompts.TITLE.format(notes=text))]
-    request = Request(prompt, TITLE, regex=prompts.TITLE_PATTERN, priority=Priority.BULK)
-    title = ""
+    request, title = Request(prompt, TITLE, regex=prompts.TITLE_PATTERN, priority=Priority.BULK), ""
     with suppress(ModelError):
         title = await run.step(step_key(request), str, partial(_complete, run, request))
-    # One that shares no word with the chapter is a copied example.
-    words = (title if keywords.rank(title, [text]) else point.content).split()
-    return " ".join(words[:TITLE_WORDS]).rstrip(".,;") + "…" * (len(words) > TITLE_WORDS)
+    # A title that shares no word with the chapter is a copied example, and a small model's own words are invented.
+    words = keywords.terms(_shortened(title))
+    (held,) = keywords.held(words, [text])
+    chapter.text = _shortened(title if held and (len(held) == len(words) or not small) else point.content)
+
+
+def _headings(frames: Sequence[Note]) -> list[str]:
+    """What the descriptions quote, if most of them do: then these are slides, and those are their titles."""
+    quotes = [quote[1].rstrip(".,") for frame in frames if (quote := re.search(r'"([^"]{2,40})"', frame.text))]
+    return list(dict.fromkeys(quotes)) if len(quotes) > len(frames) / 2 else []
+
+
+def _shortened(text: str) -> str:
+    """Cut before a small word, where a phrase ends."""
+    words = text.split()
+    if len(words) > TITLE_WORDS + 1:
+        ends = [
+            at for at in range(2, TITLE_WORDS + 1) if keywords.terms(words[at - 1]) and not keywords.terms(words[at])
+        ]
+        words = words[: max(ends, default=TITLE_WORDS)]
+    return " ".join(words).rstrip(".,;")
 
 
 async def _complete(run: Run, request: Request) -> str:

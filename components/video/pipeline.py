@@ -18,6 +18,7 @@ from .recording import Recording
 from .sight import SENTENCE, sees_sequences
 
 IMAGE_TOKENS = 400  # A frame at the pixel cap, in patches of 28 by 28, with its time and its description.
+NOTE_TOKENS = 1024  # Of a chunk that is read as text: 16 descriptions, or three minutes of speech.
 
 
 async def remember(run: Run, params: VideoParams, memory: Memory) -> None:
@@ -28,7 +29,7 @@ async def remember(run: Run, params: VideoParams, memory: Memory) -> None:
 
     run.report("Writing the summary and the chapters")
     await gather([keeper.conclude(), outline(run, archive, memory)])
-    await Questioner(run, archive, params.history).answer_all(params.ask, memory.answers)
+    await Questioner(run, archive, params.history, complete=True).answer_all(params.ask, memory.answers)
     await archive.fill(memory)
 
 
@@ -39,7 +40,7 @@ async def recall(run: Run, params: RecallParams, result: Recall) -> None:
     if video.state != "done" and not video.params.get("live"):
         run.notify("The video has not been watched to its end; this covers what has been seen so far.")
     result.run = video.id
-    questioner = Questioner(run, Archive(run.folder.with_name(video.id)), params.history)
+    questioner = Questioner(run, Archive(run.folder.with_name(video.id)), params.history, video.state == "done")
     for condition in params.watch:
         alerts = await questioner.episodes(condition)
         result.alerts += [alert.model_copy(update={"condition": condition}) for alert in alerts]
@@ -90,7 +91,7 @@ async def _prepare(
     seconds, key_frames = run.profile.chunk_seconds, 0 if params.live else params.key_frames
     if together:
         return keeper, Limits(seconds, model.context // 2, IMAGE_TOKENS, model.max_images, key_frames)
-    return keeper, Limits(seconds, min(tiers.SMALL_READS, model.context // 2), SENTENCE.max_tokens, 0, key_frames)
+    return keeper, Limits(seconds, min(NOTE_TOKENS, model.context // 2), SENTENCE.max_tokens, 0, key_frames)
 
 
 async def _digest(keeper: Keeper, seen: AsyncIterator[Chunk], at_a_time: int) -> None:

@@ -27,10 +27,10 @@ _TIMES = re.compile(
 
 
 class Questioner:
-    """Asks one memory, whose run may still be going."""
+    """Asks one memory, which is not `complete` while its run goes on."""
 
-    def __init__(self, run: Run, archive: Archive, with_history: bool) -> None:
-        self._run, self._archive, self._with_history = run, archive, with_history
+    def __init__(self, run: Run, archive: Archive, with_history: bool, complete: bool) -> None:
+        self._run, self._archive, self._with_history, self._complete = run, archive, with_history, complete
         self._sight = Sight(run, archive.folder.name, Priority.INTERACTIVE)
         self._inbox = INBOXES.get(archive.folder.name)
 
@@ -53,7 +53,7 @@ class Questioner:
         for done in range(0, len(frames), batch):
             self._run.report(f"Looking for “{condition}”: {done} of {len(frames)} key frames")
             found |= {alert.start: alert for alert in await watch.check(frames[done : done + batch])}
-        if not self._inbox:  # A camera's count would soon be out of date.
+        if self._complete:  # Otherwise the count would soon be out of date.
             await self._archive.save(alerts=list(found.values()), watched=[condition])
         return list(found.values())
 
@@ -94,7 +94,7 @@ class Questioner:
         moments = await self._moments(reply.question, query, history)
         if moments and await self._write(reply, query, moments, history):
             return
-        if query.words and (frames := await self._look_again(Subject(query.condition))):
+        if query.words and query.visible and (frames := await self._look_again(Subject(query.condition))):
             await self._write(reply, query, frames[:1], history)
 
     async def _moments(self, question: str, query: Query, history: Sequence[Answer]) -> list[Note]:
@@ -128,7 +128,8 @@ class Questioner:
             sources = _sources(moments, held)
             reply.times = list(dict.fromkeys(note.start for note in sources))
             said = sources[0].kind == "speech"
-            reply.answer = f"{text} ({_cited(sources[0]) if said else 'At ' + ', '.join(map(clock, reply.times))})"
+            cited = _cited(sources[0]) if said else f"At {', '.join(map(clock, reply.times))}"
+            reply.answer = cited if said and text == sources[0].text else f"{text} ({cited})"
         return bool(reply.answer)
 
     async def _look_again(self, subject: Subject) -> list[Note]:

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 
+from ..errors import ModelError
 from ..evidence import keywords
 from ..evidence.language import can_read
 from ..runs import Run
@@ -13,6 +15,7 @@ from .wording import Subject
 # Reranked for a question, at about 10 ms each on two cores. A short video's notes are all read, whatever their words.
 CANDIDATES, READ_WHOLE = 16, 96
 RELEVANT = 0.02  # The reranker's score.
+RELEVANT_WITH_WORDS = 0.004  # The same, for a note that holds half of the question's words.
 NEAR_BEST = 0.25  # Of the best score.
 MOMENTS = 4
 RUN_ON, MAX_PAUSE = 2, 2.0  # Lines on either side, and seconds between them, that may complete a spoken sentence.
@@ -24,11 +27,10 @@ async def relevant(run: Run, archive: Archive, question: str, words: Sequence[st
     notes = await _candidates(archive, words)
     texts = [note.content for note in notes]
     shares = [len(held) / max(len(words), 1) for held in keywords.held(words, texts)]
-    if notes and await can_read(run.engine, "rerank", question, " ".join(texts)):
-        scores = await run.engine.rerank(question, texts)
-        scores = [max(score, RELEVANT * (share == 1)) for score, share in zip(scores, shares, strict=True)]
-    else:
-        scores = [share**2 * (share >= 1 / 3) for share in shares]
+    scores = [share**2 * (share >= 1 / 3) for share in shares]  # For another language, or without the reranker.
+    with suppress(ModelError):
+        if notes and await can_read(run.engine, "rerank", question, " ".join(texts)):
+            scores = list(map(_score, await run.engine.rerank(question, texts), shares))
     ranked = sorted(zip(scores, notes, strict=True), key=lambda pair: -pair[0])
     found = [(score, note) for score, note in ranked if score >= RELEVANT]
     found = [(score, note) for score, note in found if note.kind != "summary"] or found
@@ -77,6 +79,12 @@ async def in_full(archive: Archive, note: Note) -> Note:
             break
         lines.append(line)
     return Note(kind="speech", start=lines[0].start, end=lines[-1].end, text=" ".join(line.text for line in lines))
+
+
+def _score(reranked: float, share: float) -> float:
+    """Shared words can lift a note just over the threshold, and no further."""
+    likely = share == 1 or (share >= 1 / 2 and reranked >= RELEVANT_WITH_WORDS)
+    return max(reranked, RELEVANT + reranked / 2 if likely else 0)
 
 
 def _runs_on(line: Note, following: Note) -> bool:

@@ -2,13 +2,13 @@
 
 import asyncio
 import math
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 from functools import partial
 from pathlib import Path
 
 from ..engine import Segment
 from ..engine.types import SAMPLE_RATE
-from ..errors import InputError
+from ..errors import InputError, ModelError
 from ..runs import Run
 from .chunks import Event, Tick
 from .frames import Video, tracks
@@ -61,16 +61,29 @@ class Recording:
         yield Tick(sound.end)
 
     async def _speech(self) -> AsyncIterator[Event]:
-        """A tick comes before each window, so that hearing does not run far ahead of seeing."""
         if self._cues:
             for cue in self._cues:
                 yield cue
         elif self._sound:
-            windows: Iterator[Window] = Sound(self._sound.path).windows()
-            while window := await asyncio.to_thread(next, windows, None):
-                yield Tick(window.start)
-                for note in await self._hear(window):
-                    yield note
+            try:
+                async for event in self._transcript(Sound(self._sound.path)):
+                    yield event
+            except ModelError as error:
+                if not self.has_pictures:
+                    raise
+                self._run.notify(f"The transcript is incomplete, so resume the run or give subtitles. {error}")
+
+    async def _transcript(self, sound: Sound) -> AsyncIterator[Event]:
+        """A tick comes before each window, so that hearing does not run far ahead of seeing."""
+        windows, loud, heard = sound.windows(), False, False
+        while window := await asyncio.to_thread(next, windows, None):
+            yield Tick(window.start)
+            loud |= bool(window.samples.size)
+            for note in await self._hear(window):
+                heard = True
+                yield note
+        if loud and not heard:
+            self._run.notify("No clear speech was heard. Music, noise and indistinct words are left out.")
 
     async def _hear(self, window: Window) -> list[Note]:
         if not window.samples.size:

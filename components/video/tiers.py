@@ -2,8 +2,10 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import groupby
 
 from ..engine import Message, ModelInfo, Priority, Request, Sampling
 from ..engine.catalog import is_small
@@ -13,7 +15,8 @@ from ..runs import Run
 from . import prompts
 from .attempts import persist
 from .budget import fit, room, spread
-from .models import GAP, STILL, Entry
+from .extract import extract
+from .models import GAP, STILL, Entry, Note
 
 # JoyVL's sizes and sampling.
 BLOCK_SIZE = 5  # Summaries in a long-term block.
@@ -23,27 +26,35 @@ MID_TERM = Sampling(temperature=0.8, top_p=0.9, top_k=40, repetition_penalty=1.1
 LONG_TERM = Sampling(temperature=0.3, top_p=0.7, top_k=30, repetition_penalty=1.1, presence_penalty=0.5)
 
 MERGED = 3  # Blocks that are compressed into one when there are too many.
-SMALL_READS, SMALL_WRITES = 1024, 128  # Tokens. Beyond these a small model loses the thread.
-CONNECTIVES = 32  # Tokens.
+SMALL_TIER_TOKENS = 160  # Beyond this a small model loses the thread.
+CONNECTIVES = 24  # Tokens.
 GAP_NOTES, GAP_NOTE_LENGTH = 6, 160  # What a gap keeps of its notes, so that the tiers above still have something.
 
 Show = Callable[[str], None]
 
 
 def reply_tokens(model: ModelInfo) -> int:
-    return min(SMALL_WRITES if is_small(model.name) else TIER_TOKENS, model.context // 4)
+    return min(SMALL_TIER_TOKENS if is_small(model.name) else TIER_TOKENS, model.context // 4)
 
 
-async def summarize_chunk(run: Run, notes: Sequence[Entry], show: Show) -> str:
-    return await _compress(run, prompts.MID_TERM, MID_TERM, notes, show)
+async def summarize_chunk(run: Run, notes: Sequence[Note], show: Show) -> str:
+    if len(_texts(notes)) < 2:
+        return _as_it_is(notes)
+    model = await run.engine.describe("chat")
+    if is_small(model.name):
+        return await _join(run, model, notes, show)
+    quoted = [Entry(start=n.start, end=n.end, text=f'Said: "{n.text}"') if n.kind == "speech" else n for n in notes]
+    return await _write(run, _request(model, prompts.MID_TERM, MID_TERM, _texts(quoted)), show) or gap(notes)
 
 
-async def summarize_block(run: Run, summaries: Sequence[Entry], show: Show) -> str:
-    return await _compress(run, prompts.LONG_TERM, LONG_TERM, summaries, show)
-
-
-async def summarize_all(run: Run, blocks: Sequence[Entry], show: Show) -> str:
-    return await _compress(run, prompts.SUMMARY, LONG_TERM, blocks, show)
+async def compress(run: Run, template: str, parts: Sequence[Entry], show: Show) -> str:
+    """Summaries into a block, or blocks into one."""
+    if len(texts := _texts(parts)) < 2:
+        return _as_it_is(parts)
+    model = await run.engine.describe("chat")
+    if is_small(model.name):
+        return " ".join(extract(model, texts, reply_tokens(model)))
+    return await _write(run, _request(model, template, LONG_TERM, texts), show) or gap(parts)
 
 
 def next_to_merge(blocks: Sequence[Entry]) -> slice:
@@ -66,17 +77,20 @@ def step_key(request: Request) -> str:
     return hashlib.sha256(repr(request.prompt).encode()).hexdigest()
 
 
-async def _compress(run: Run, template: str, sampling: Sampling, notes: Sequence[Entry], show: Show) -> str:
-    contents = [note.content for note in notes if note.content]
-    texts = [text for text, before in zip(contents, ["", *contents], strict=False) if text != before]
-    if len(texts) < 2:
-        return texts[0] if texts else GAP if any(note.text == GAP for note in notes) else STILL
-    model = await run.engine.describe("chat")
-    request = _retelling(model, texts) if is_small(model.name) else _request(model, template, sampling, texts)
-    try:
+def _texts(notes: Sequence[Entry]) -> list[str]:
+    """Without placeholders, and without a text that repeats the one before."""
+    return [text for text, _ in groupby(note.content for note in notes if note.content)]
+
+
+def _as_it_is(notes: Sequence[Entry]) -> str:
+    return "".join(_texts(notes)) or (GAP if any(note.text == GAP for note in notes) else STILL)
+
+
+async def _write(run: Run, request: Request, show: Show) -> str:
+    """Nothing, if every attempt fails. A failure is no saved step, so a resumed run tries again."""
+    with suppress(ModelError):
         return await run.step(step_key(request), str, partial(persist, partial(write, run.engine, request, show)))
-    except ModelError:
-        return gap(notes)
+    return ""
 
 
 def _request(model: ModelInfo, template: str, sampling: Sampling, texts: list[str]) -> Request:
@@ -86,11 +100,15 @@ def _request(model: ModelInfo, template: str, sampling: Sampling, texts: list[st
     return Request(prompt, replace(sampling, max_tokens=reply_tokens(model)), priority=Priority.BULK)
 
 
-def _retelling(model: ModelInfo, texts: list[str]) -> Request:
-    """Greedy and without penalties: otherwise a small model swaps the colours and objects that it must repeat."""
-    tokens = min(SMALL_READS, room(model, prompts.RETELL, reply_tokens(model)))
-    texts = fit(model, [text.removeprefix(prompts.OPENING).strip() for text in texts], tokens)
-    prompt = [Message("user", prompts.RETELL.format(notes="First: " + " Then: ".join(texts)))]
-    # A summary that is longer than its notes has made something up.
-    sampling = Sampling(max_tokens=min(reply_tokens(model), model.count_tokens(" ".join(texts)) + CONNECTIVES))
-    return Request(prompt, sampling, opening=prompts.OPENING, priority=Priority.BULK)
+async def _join(run: Run, model: ModelInfo, notes: Sequence[Note], show: Show) -> str:
+    """A small model joins the descriptions. Speech is kept in its own words, as the model would mix the two up."""
+    seen, said = (_texts([note for note in notes if note.kind == kind]) for kind in ("frame", "speech"))
+    tokens = reply_tokens(model) // (bool(seen) + bool(said))
+    seen = extract(model, seen, tokens - CONNECTIVES)
+    if len(seen) > 1:
+        prompt = [Message("user", prompts.RETELL.format(notes="First: " + " Then: ".join(seen)))]
+        # Greedy and without penalties: otherwise it swaps the colours and objects that it must repeat. And no longer
+        # than the notes, or it has made something up.
+        sampling = Sampling(max_tokens=model.count_tokens(" ".join(seen)) + CONNECTIVES)
+        seen = [await _write(run, Request(prompt, sampling, opening=prompts.OPENING, priority=Priority.BULK), show)]
+    return " ".join([*seen, *extract(model, [" ".join(said)], tokens)]) if all(seen) else gap(notes)

@@ -33,6 +33,7 @@ _TIME = _pattern(r"\b(?:(\d+):)?(\d+):([0-5]\d)\b|\b(?:at|around|from|to|and) (\
 _LATEST = _pattern(r"\b(?:now|currently|(?:at|in) the end(?! of (?!the (?:video|clip))))\b")
 _EARLIEST = _pattern(r"\b(?:at|in) the (?:start|beginning)\b(?! of (?!the (?:video|clip)))")
 _REFERS_BACK = _pattern(r"\b(?:it|its|they|them|s?he|him|his|her|that|then)\b")
+_REASON = _pattern(rf"why\b|how {_AUXILIARY}\b")
 _NEGATION = _pattern(r"\b(?:no|not|without)\b")
 
 # They say how a question is asked, and not what it is about.
@@ -70,19 +71,23 @@ class Subject:
 
 @dataclass(frozen=True)
 class Query:
-    """`words` are what the question is about. `stretch` is the time that it names; infinity is the newest moment."""
+    """`words` are what the question is about. `stretch` is the time that it names; infinity is the newest moment.
+
+    A picture cannot show why or how, so only a `visible` question is worth a search of the frames.
+    """
 
     kind: Literal["watch", "count", "when", "open"]
     condition: str
     words: list[str]
     stretch: tuple[float, float] | None
     refers_back: bool
+    visible: bool
 
 
 def read_question(question: str) -> Query:
     text = " ".join(question.split()).rstrip("?.! ")
     words = [word for word in keywords.terms(_TIME.sub("", text)) if word not in _FILLER][: keywords.MAX_TERMS]
-    rest = (words, _stretch(text), bool(_REFERS_BACK.search(text)))
+    rest = (words, _stretch(text), bool(_REFERS_BACK.search(text)), not _REASON.match(text))
     if found := _STANDING.fullmatch(text):
         return Query("watch", found[1], *rest)
     if words and (found := _COUNT.fullmatch(text)):

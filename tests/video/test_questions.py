@@ -31,7 +31,7 @@ def answering(model, text):
         ("How many times is the blue wall shown?", [3, 9], "Twice: at 0:03 and 0:09."),
         ("How often does someone say ticket?", [8], "Once: at 0:08."),
         ("What is there at 0:06?", [6], "A green wall. (At 0:06)"),
-        ("What do tickets cost?", [8], "Tickets cost five euros. (At 0:08: “Tickets cost five euros.”)"),
+        ("What do tickets cost?", [8], "At 0:08: “Tickets cost five euros.”"),
         ("When does the yellow wall appear?", [], "That was not seen or heard in the video."),
         ("What colour is the elephant?", [], "That was not seen or heard in the video."),
         ("How many times does a dog come in?", [], "That was not seen or heard in the video."),
