@@ -85,23 +85,29 @@ def film(folder: Path, seconds: int) -> VideoParams:
     return VideoParams(file=folder / "long.mp4", subtitles=folder / "long.srt", ask=questions)
 
 
+def peak_memory() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
 def measure(params: VideoParams, folder: Path) -> dict[str, float]:
-    async def follow() -> tuple[int, dict[str, Any]]:
-        run_id, largest = await runtime.call(runtime.runs.start(VIDEO, params, LOCAL_OWNER)), 0
+    async def follow() -> tuple[int, float, dict[str, Any]]:
+        run_id, largest, watching = await runtime.call(runtime.runs.start(VIDEO, params, LOCAL_OWNER)), 0, 0.0
         async for run in runtime.follow(run_id, LOCAL_OWNER):
-            if run.state == "running":
-                largest = max(largest, len(json.dumps(run.result)))
+            if not run.result["summary"]:
+                largest, watching = max(largest, len(json.dumps(run.result))), peak_memory()
         assert run.state == "done", run.error
-        return largest, run.result
+        return largest, watching, run.result
 
     with Runtime(Settings(data_dir=folder, profile="cpu"), JOBS, model := Scripted()) as runtime:
         began = time.monotonic()
-        largest, result = asyncio.run(follow())
+        largest, watching, result = asyncio.run(follow())
         return {
             "seconds": time.monotonic() - began,
             "seconds of processor time": time.process_time(),
-            "peak memory, MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
-            "largest snapshot while it runs, kB": largest / 1000,
+            "peak memory while watching, MB": watching,
+            "peak memory with the finished result, MB": peak_memory(),
+            "largest snapshot while watching, kB": largest / 1000,
+            "the finished result, kB": len(json.dumps(result)) / 1000,
             f"largest prompt with its reply, of {CONTEXT} tokens": model.largest_prompt,
             "key frames": result["frames_seen"],
             "long-term blocks": len(result["long_term"]),

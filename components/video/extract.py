@@ -13,29 +13,29 @@ from .budget import spread
 
 SENTENCE_TOKENS = 24  # A usual one.
 _CONNECTIVE = re.compile(
-    rf"^(?:{prompts.OPENING}|(?:Then|Next|Finally),|(?:The|This) (?:next )?(?:image|video) (?:then )?shows) "
+    rf"(?i)^(?:(?:{prompts.OPENING}|(?:then|next|finally),|we see|(?:the|this) (?:next )?(?:image|video) shows) )+"
 )
 
 
 def extract(model: ModelInfo, parts: Sequence[str], tokens: int) -> list[str]:
     """Sentences in their order. The parts take turns to give the one that adds most, so that all are covered."""
-    sentences = [(place, sentence) for place, part in enumerate(parts) for sentence in _sentences(part)]
-    words = [set(keywords.terms(sentence)) for _, sentence in sentences]
-    commonness = Counter(word for held in words for word in held)
-    chosen, covered = dict[int, str](), set[str]()
+    waiting = [dict(enumerate(_sentences(part))) for part in parts]
+    words = {sentence: set(keywords.terms(sentence)) for part in waiting for sentence in part.values()}
+    commonness = Counter(word for part in waiting for sentence in part.values() for word in words[sentence])
+    chosen, covered = dict[tuple[int, int], str](), set[str]()
 
-    def news(index: int) -> float:
-        return sum(1 / commonness[word] for word in sorted(words[index] - covered)) / math.sqrt(len(words[index]) + 1)
+    def news(placed: tuple[int, str]) -> float:
+        held = words[placed[1]]
+        return math.fsum(1 / commonness[word] for word in held - covered) / math.sqrt(len(held) + 1)
 
     first = spread(range(len(parts)), max(1, tokens // SENTENCE_TOKENS))
-    for turn in [*first, *[*range(len(parts))] * (len(sentences) // max(len(parts), 1))]:
-        best = max((index for index, (place, _) in enumerate(sentences) if place == turn), key=news, default=None)
-        if best is None or best in chosen or (chosen and not news(best)):
-            continue
-        sentence = sentences[best][1] if chosen else model.clip(sentences[best][1], tokens)
-        if (size := model.count_tokens(sentence)) <= tokens:
-            chosen[best], covered, tokens = sentence, covered | words[best], tokens - size
-    return [chosen[index] for index in sorted(chosen)]
+    for turn in [*first, *[*range(len(parts))] * max(map(len, waiting), default=0)]:
+        if best := max(waiting[turn].items(), key=news, default=None):
+            sentence = waiting[turn].pop(best[0])
+            fitted = sentence if chosen else model.clip(sentence, tokens)
+            if (news(best) or not chosen) and (size := model.count_tokens(fitted)) <= tokens:
+                chosen[turn, best[0]], covered, tokens = fitted, covered | words[sentence], tokens - size
+    return [chosen[place] for place in sorted(chosen)]
 
 
 def _sentences(text: str) -> list[str]:

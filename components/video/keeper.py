@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import chain
 
 from ..runs import Run, gather
 from . import prompts, tiers
@@ -26,6 +27,7 @@ class Keeper:
         self._on_screen: Note | None = None
         self._uncompressed: list[Note] = []
         self._blocks: list[Note] = []
+        self._has_gap = False
 
     async def watch_for(self, conditions: Sequence[str]) -> None:
         if new := [condition for condition in conditions if condition not in self._watches]:
@@ -44,7 +46,7 @@ class Keeper:
         if at_once or not self._together:
             await gather(map(self.sight.describe, frames))
         self._memory.frames_seen += len(frames)
-        alerts = [a for found in await gather(w.check(notes) for w in self._watches.values()) for a in found]
+        alerts = [*chain(*await gather(watch.check(notes) for watch in self._watches.values()))]
         alerts += [alert for watch in self._watches.values() for alert in watch.advance(until)]
         self._alert(alerts)
         await self._archive.save([*standing[:1], *notes], alerts)
@@ -90,17 +92,16 @@ class Keeper:
             self._note_gap(block)
 
     def _alert(self, alerts: Sequence[Alert]) -> None:
-        for alert in sorted(alerts, key=lambda alert: alert.start):
-            if alert not in self._memory.alerts:
-                self._memory.alerts.append(alert)
-        del self._memory.alerts[:-NEWEST_ALERTS]
+        shown = {(alert.start, alert.condition): alert for alert in [*self._memory.alerts, *alerts]}
+        self._memory.alerts = [shown[key] for key in sorted(shown)[-NEWEST_ALERTS:]]
         self._count()
 
     def _count(self) -> None:
         self._memory.episodes = {condition: watch.count for condition, watch in self._watches.items()}
 
     def _note_gap(self, note: Note) -> None:
-        if not any("gap" in notice for notice in self._run.notices):
+        if not self._has_gap:
+            self._has_gap = True
             self._run.notify(
                 f"The memory has gaps where a model failed, the first at {span(note.start, note.end)}. "
                 "Resume the run to try those again."

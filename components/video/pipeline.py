@@ -55,10 +55,8 @@ async def _watch_file(run: Run, params: VideoParams, memory: Memory, archive: Ar
 
     async def seen() -> AsyncIterator[Chunk]:
         async for chunk in chunks(recording.events(), limits):
-            run.report(
-                f"Watching {clock(chunk.start)} to {clock(chunk.end)}"
-                + f" of {clock(memory.duration)}" * bool(memory.duration)
-            )
+            length = f" of {clock(memory.duration)}" * bool(memory.duration)
+            run.report(f"Watching {clock(chunk.start)} to {clock(chunk.end)}{length}")
             for frame in chunk.thinned:
                 await asyncio.to_thread(frame_file(run.folder, frame.start).unlink)
             await keeper.see(chunk.notes, chunk.end)

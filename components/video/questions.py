@@ -73,21 +73,25 @@ class Questioner:
         return reply
 
     async def _when(self, reply: Answer, query: Query) -> None:
-        subject = read_condition(query.condition)
-        watched = [
-            await recall.during(self._archive, a.start, a.start + 0.001) for a in await self._watched(subject) or []
-        ]
-        notes = [found[-1] for found in watched if found] or await recall.naming(self._archive, subject)
-        if not notes:
-            relevant = await recall.relevant(self._run, self._archive, reply.question, query.words)
-            notes = [note for note in relevant[:1] if note.kind == "speech"]
-        if not notes and not subject.spoken:
-            notes = sorted(await self._look_again(subject), key=lambda note: note.start)
+        notes = await self._occasions(reply.question, query, read_condition(query.condition))
         firsts = [note for note, last in zip(notes, [None, *notes], strict=False) if not last or note.start > last.end]
         if firsts := firsts[::-1] if re.search(r"(?i)\blast\b", query.condition) else firsts:
             reply.times = [note.start for note in firsts[:LISTED]]
             also = f" Also at {', '.join(map(clock, reply.times[1:]))}." * (len(firsts) > 1)
             reply.answer = _cited(await recall.in_full(self._archive, firsts[0])) + also
+
+    async def _occasions(self, question: str, query: Query, subject: Subject) -> list[Note]:
+        """In order, from the surest source that has any: alerts, the notes' words, their meaning, the frames."""
+        if alerts := await self._watched(subject):
+            return [note for alert in alerts for note in await recall.at(self._archive, alert.start)]
+        named = await recall.naming(self._archive, subject)
+        if named and (subject.spoken or all(note.kind == "frame" for note in named)):
+            return named
+        # "When does the ferry arrive?" may be after something that is said, and not after each mention of a ferry.
+        best = (await recall.relevant(self._run, self._archive, question, query.words))[:1]
+        if found := [note for note in best if note.kind == "speech"] or named:
+            return found
+        return [] if subject.spoken else sorted(await self._look_again(subject), key=lambda note: note.start)
 
     async def _open(self, reply: Answer, query: Query) -> None:
         history = await self._archive.answers() if self._with_history else []
@@ -110,13 +114,10 @@ class Questioner:
         """False if the moments do not hold the answer."""
         model = await self._run.engine.describe("chat")
         small = is_small(model.name)
-        moments = [
-            await recall.in_full(self._archive, note) for note in moments[: 1 if small and query.words else None]
-        ]
-        if moments[0].kind == "frame":  # A sentence leaves out most of a frame.
-            moments.insert(
-                0, moments[0].model_copy(update={"text": await self._sight.ask(moments[0].start, reply.question)})
-            )
+        moments = moments[:1] if small and query.words else moments  # It would mix several up.
+        moments = [await recall.in_full(self._archive, note) for note in moments]
+        if (best := moments[0]).kind == "frame":  # A sentence leaves out most of a frame.
+            moments.insert(0, best.model_copy(update={"text": await self._sight.ask(best.start, reply.question)}))
         request = await question_request(model, self._archive, reply.question, query.words, moments, history)
         text = await write(self._run.engine, request, partial(setattr, reply, "answer"), 1 if small else 3)
         text, reply.answer = _without_times(text, moments), ""

@@ -45,6 +45,12 @@ async def naming(archive: Archive, subject: Subject) -> list[Note]:
     return sorted([*(note for note in frames if not subject.denied_in(note.text)), *said], key=lambda note: note.start)
 
 
+async def at(archive: Archive, time: float) -> list[Note]:
+    """The frame, or else the line of speech, that starts then."""
+    notes = [*await archive.notes("frame", time, time + 0.001), *await archive.notes("speech", time, time + 0.001)]
+    return [note for note in notes if note.start == time][:1]
+
+
 async def during(archive: Archive, start: float, end: float) -> list[Note]:
     """Some of what was seen and said in a stretch, or last of all."""
     if start == math.inf:

@@ -25,8 +25,8 @@ SENTENCE = Sampling(max_tokens=64)
 MAX_FAILURES = 10  # Frames in a row. Then it is the model that is broken, and the run had better stop.
 
 _PREAMBLE = re.compile(
-    r"^(?:In (?:the|this) image,? (?:there (?:is|are) |(?:we|I) can see )?|"
-    r"(?:The|This) image (?:shows|features|displays|is) )"
+    r"(?i)^(?:in (?:the|this) image,? )?(?:(?:we|I) (?:can )?see |there (?:is|are) (?!no)|(?:the|this) image "
+    r"(?:shows|features|displays|is(?= an? )) )?"
 )
 _GUESS = re.compile(r", (?:which (?:is|are) )?(?:likely|possibly|indicating|suggesting)\b.*")  # Not seen, so not kept.
 _FRAME_LINE = re.compile(r"(?im)^\W*(?:frame ?)?(\d+)\b(?:[ ,(\[]+(?:at )?\d+(?::\d\d)+[)\]]?)?[ *]*[:.)-][ *]*(.+)$")

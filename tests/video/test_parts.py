@@ -15,6 +15,7 @@ from components.video import tiers
 from components.video.budget import fit, spread
 from components.video.chunks import Limits, Tick, chunks
 from components.video.export import as_chapters, as_markdown
+from components.video.extract import extract
 from components.video.models import Entry, Memory, Note
 from components.video.outline import MAX_CHAPTERS, divide
 from components.video.sight import Account, read_account
@@ -37,6 +38,18 @@ def test_fitted_lines_stay_within_their_tokens(lengths, tokens):
     fitted = fit(MODEL, lines, tokens)
     assert sum(count_words(line) + 2 for line in fitted) <= tokens
     assert fitted == lines or sum(lengths) + 2 * len(lengths) > tokens
+
+
+def test_an_extract_takes_what_is_new_from_every_part():
+    parts = [f"The video first shows an empty road. Then, a {thing} goes by." for thing in ("bus", "fox", "tram")]
+    assert extract(MODEL, parts, 72)[-2:] == ["A fox goes by.", "A tram goes by."]
+    assert extract(MODEL, parts, 72).count("An empty road.") == 1
+
+
+@quick
+@given(st.lists(st.text("ab c.", max_size=200), max_size=20), st.integers(0, 100))
+def test_an_extract_stays_within_its_tokens(parts, tokens):
+    assert sum(map(count_words, extract(MODEL, parts, tokens))) <= tokens
 
 
 @quick

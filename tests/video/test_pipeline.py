@@ -83,6 +83,27 @@ def test_a_small_model_goes_frame_by_frame_and_retells_greedily(perform, model, 
     assert [request.sampling.temperature for request in asked(model, "Retell")] == [0]
 
 
+def test_a_small_models_memory_keeps_speech_as_it_was_said_and_reaches_the_end(perform, model, clip, tmp_path):
+    model.name = "tiny-500M"
+    cues = [(second, f"Owl{second} hunts mouse{second}.") for second in range(0, 96, 8)]
+    memory = perform(VIDEO, file=clip(("red", 96)), subtitles=write_subtitles(tmp_path / "a.srt", *cues))
+    assert memory.mid_term[0].text == "A red wall. Owl0 hunts mouse0. Owl8 hunts mouse8."
+    assert all(text in memory.summary for _, text in cues[::2])
+    assert not asked(model, "Compress")
+
+
+@pytest.mark.parametrize(
+    ("caption", "title"),
+    [
+        ('A slide titled "Owls."', "Owls"),
+        ("A tall man sits on a bench in the old park.", "A tall man sits on a bench"),
+    ],
+)
+def test_a_small_models_invented_title_gives_way_to_what_was_seen(perform, model, clip, caption, title):
+    model.name, model.reply = "tiny-500M", lambda request: caption if request.images else "A man celebrates"
+    assert perform(VIDEO, file=clip(("red", 2))).chapters[0].text == title
+
+
 def test_a_capable_model_gets_a_chunks_timed_frames_and_speech_in_one_request(perform, model, clip, tmp_path):
     model.max_images = 16
     memory = perform(VIDEO, file=clip(*FLICKER), subtitles=write_subtitles(tmp_path / "a.srt", (3, "Mind the gap.")))

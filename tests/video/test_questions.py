@@ -42,6 +42,13 @@ def test_an_answer_cites_times_or_says_that_it_was_not_seen(ask, question, times
     assert (reply.times, reply.answer) == (times, answer)
 
 
+def test_when_may_ask_for_a_time_that_is_said(perform, clip, tmp_path):
+    subtitles = write_subtitles(tmp_path / "a.srt", (0, "Now to the ferry."), (6, "The ferry will arrive at noon."))
+    questions = ["When does the ferry arrive?", "When is the ferry mentioned?"]
+    memory = perform(VIDEO, file=clip(("red", 9)), subtitles=subtitles, ask=questions)
+    assert [reply.times for reply in memory.answers] == [[6], [0, 6]]
+
+
 def test_a_later_question_watches_nothing_again(ask, model, tmp_path):
     (tmp_path / "clip.mp4").unlink()
     model.requests.clear()

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from components.engine.types import SAMPLE_RATE
-from components.errors import InputError
+from components.errors import InputError, ModelError
 from components.video.pipeline import VIDEO
 from components.video.sound import Sound
 from components.video.subtitles import read_subtitles
@@ -37,6 +37,15 @@ def test_a_sound_recording_is_remembered_without_a_picture(perform, model, tmp_p
     assert memory.duration == memory.mid_term[-1].end == pytest.approx(50, abs=0.3)
     assert (memory.timeline, memory.summary) == ([], "Somebody beeps.")
     assert not any(request.images for request in model.requests)
+
+
+def test_a_video_is_remembered_even_if_the_speech_model_cannot_be_had(finish, planner, clip):
+    planner.failures["transcribe"] = ModelError("The hub does not answer.")
+    run = finish(VIDEO, file=clip(("red", 3), sound=3, beeps=[1]))
+    assert (run.state, run.result["summary"]) == ("done", "A red wall.")
+    assert run.notices == [
+        "The transcript is incomplete, so resume the run or give subtitles. The hub does not answer."
+    ]
 
 
 def test_windows_end_in_pauses_and_lose_no_sound(tmp_path):
