@@ -18,13 +18,13 @@ from . import prompts
 from .archive import Archive
 from .budget import room, spread
 from .extract import extract
-from .models import Entry, Memory, Note
+from .models import Entry, Kind, Memory, Note
 from .recall import in_full
 from .tiers import step_key
 
 MAX_CHAPTERS = 20
 TITLE = Sampling(max_tokens=20)
-TITLE_WORDS, HEADINGS = 7, 4
+TITLE_WORDS, HEADINGS = 7, 5
 SMALL_READS, READS = 100, 2000  # Tokens of a chapter that its title is written from.
 
 
@@ -56,12 +56,16 @@ def divide(summaries: Sequence[Note]) -> list[Sequence[Note]]:
     return [summaries[first:last] for first, last in pairwise([*cuts, len(summaries)])]
 
 
+async def _begun_in(archive: Archive, kind: Kind, chapter: Entry) -> list[Note]:
+    notes = await archive.notes(kind, chapter.start, chapter.end)
+    return [note for note in notes if note.content and note.start >= chapter.start]
+
+
 async def _key_point(archive: Archive, chapter: Entry, summaries: Sequence[Note]) -> Entry:
     """The sentence said in the chapter, or else the frame, that has most in common with its summaries."""
     weights = Counter(word for summary in summaries for word in keywords.terms(summary.content))
     for kind in ("speech", "frame"):
-        notes = await archive.notes(kind, chapter.start, chapter.end)
-        if notes := [note for note in notes if note.content and note.start >= chapter.start]:
+        if notes := await _begun_in(archive, kind, chapter):
             shared = Counter(word for note in notes for word in keywords.terms(note.text))
             # What is in every note, such as the room, is no news.
             best = max(notes, key=lambda note: sum(weights[word] / shared[word] for word in keywords.terms(note.text)))
@@ -72,7 +76,7 @@ async def _key_point(archive: Archive, chapter: Entry, summaries: Sequence[Note]
 async def _name(run: Run, archive: Archive, chapter: Entry, summaries: Sequence[Note], point: Entry) -> None:
     model = await run.engine.describe("chat")
     small = is_small(model.name)
-    if small and (headings := _headings(await archive.notes("frame", chapter.start, chapter.end))):
+    if small and (headings := _headings(await _begun_in(archive, "frame", chapter))):
         chapter.text = ", ".join(spread(headings, HEADINGS))
         return
     messages = [
