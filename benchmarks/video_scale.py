@@ -12,7 +12,6 @@ import tempfile
 import time
 from collections.abc import AsyncGenerator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -117,8 +116,9 @@ def measure(params: VideoParams, folder: Path) -> dict[str, float]:
 
 def main() -> None:
     for hours in HOURS:
-        with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-            params = film(Path(folder), hours * 3600)
+        # A process inherits its parent's peak, so the video is made in one of its own too.
+        with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
+            params = fresh.submit(film, Path(folder), hours * 3600).result()
             for name, value in fresh.submit(measure, params, Path(folder)).result().items():
                 report(f"{hours} h: {name}", value)
 

@@ -4,7 +4,7 @@ const [button, problem] = ["button", "p"].map((part) => element.querySelector(pa
 const canvas = document.createElement("canvas");
 const player = () => document.querySelector("#player video");
 const shown = () => document.querySelector("#video-tab .shown")?.dataset ?? {};
-let stream, timer, runBefore;
+let stream, timer, runBefore, asked;
 
 async function start() {
   try {
@@ -16,15 +16,19 @@ async function start() {
   }
   Object.assign(player(), { srcObject: stream, controls: false, muted: true }).play();
   stream.getVideoTracks()[0].addEventListener("ended", finish);
-  [runBefore, timer, problem.hidden] = [shown().run, setInterval(send, 1000), true];
+  [runBefore, asked, timer, problem.hidden] = [shown().run, false, setInterval(send, 1000), true];
   button.textContent = "Close the camera and sum up";
-  trigger("submit");
 }
 
 function send() {
   const { run, live } = shown();
   const { videoWidth: width, videoHeight: height } = player();
-  if (run === runBefore) return;
+  if (run === runBefore) {
+    // The last camera run may still be summing up.
+    if (!asked && live === undefined) trigger("submit");
+    asked ||= live === undefined;
+    return;
+  }
   if (live === undefined) return close();
   if (!width) return;
   const scale = Math.min(1, LONGEST_SIDE / Math.max(width, height));
