@@ -94,12 +94,23 @@ class Questioner:
         return [] if subject.spoken else sorted(await self._look_again(subject), key=lambda note: note.start)
 
     async def _open(self, reply: Answer, query: Query) -> None:
+        """From the notes; or else from the best frame, or from any frame that shows the subject."""
         history = await self._archive.answers() if self._with_history else []
+        small = is_small((await self._run.engine.describe("chat")).name)
         moments = await self._moments(reply.question, query, history)
+        moments = moments[:1] if small and query.words else moments  # It would mix several up.
+        moments = [await recall.in_full(self._archive, note) for note in moments]
         if moments and await self._write(reply, query, moments, history):
             return
-        if query.words and query.visible and (frames := await self._look_again(Subject(query.condition))):
-            await self._write(reply, query, frames[:1], history)
+        frames = [note for note in moments[:1] if note.kind == "frame"]
+        if not (frames or (small and moments)) and query.words and query.visible:
+            frames = await self._look_again(Subject(query.condition))
+        if frames:  # A sentence leaves out most of a frame.
+            moments = [frames[0].model_copy(update={"text": await self._sight.ask(frames[0].start, reply.question)})]
+        if small and moments:
+            reply.answer, reply.times = _cited(moments[0]), [moments[0].start]
+        elif frames:
+            await self._write(reply, query, moments, history)
 
     async def _moments(self, question: str, query: Query, history: Sequence[Answer]) -> list[Note]:
         found = await recall.relevant(self._run, self._archive, question, query.words) if query.words else []
@@ -114,18 +125,15 @@ class Questioner:
         """False if the moments do not hold the answer."""
         model = await self._run.engine.describe("chat")
         small = is_small(model.name)
-        moments = moments[:1] if small and query.words else moments  # It would mix several up.
-        moments = [await recall.in_full(self._archive, note) for note in moments]
-        if (best := moments[0]).kind == "frame":  # A sentence leaves out most of a frame.
-            moments.insert(0, best.model_copy(update={"text": await self._sight.ask(best.start, reply.question)}))
         request = await question_request(model, self._archive, reply.question, query.words, moments, history)
-        text = await write(self._run.engine, request, partial(setattr, reply, "answer"), 1 if small else 3)
+        text = await write(
+            self._run.engine, request, partial(setattr, reply, "answer"), 1 if small and query.words else 3
+        )
         text, reply.answer = _without_times(text, moments), ""
         new = [word for word in keywords.terms(text) if word not in keywords.terms(reply.question)]
         held = keywords.held(new, [note.text for note in moments])
-        if small and len(set().union(*held)) < max(1, GROUNDED * len(new)):
-            reply.answer, reply.times = _cited(moments[0]), [moments[0].start]
-        elif text and not text.lower().startswith(prompts.NOT_SEEN.lower()):
+        founded = not small or len(set().union(*held)) >= max(1, GROUNDED * len(new))
+        if founded and text and not text.lower().startswith(prompts.NOT_SEEN.lower()):
             sources = _sources(moments, held)
             reply.times = list(dict.fromkeys(note.start for note in sources))
             said = sources[0].kind == "speech"

@@ -68,6 +68,15 @@ def test_what_no_note_holds_is_looked_for_in_the_stored_frames(ask, model):
     assert ask("What is the cat doing?").answer == "The cat is asleep. (At 0:06)"
 
 
+def test_the_best_frame_is_looked_at_again_only_if_its_note_does_not_tell(ask, model):
+    model.requests.clear()
+    ask("What is on the green wall?")
+    assert not any(request.images for request in model.requests)
+    model.name, model.reply = "tiny-135M", lambda request: "A clock." if request.images else "A poster."
+    assert ask("What is on the green wall?").answer == "At 0:06: A clock."
+    assert [colour_of(image) for request in model.requests for image in request.images] == ["green"]
+
+
 def test_a_model_that_finds_nothing_in_the_notes_cites_no_time(ask, model):
     answering(model, "Not seen.")
     assert ask("Who sells tickets?").times == []
