@@ -16,6 +16,7 @@ from .draft import Draft, Part
 from .facets import Facet, background, facets
 from .marked_text import plain
 from .models import Claim, Kind, Paragraphs
+from .notes import POINTS_BACK
 from .phrases import adds_to, shared, within_text
 
 HEADINGS: dict[Kind, str] = {
@@ -29,6 +30,7 @@ OPENING_PROBLEMS = 2  # In the introduction.
 PROBLEMS_PER_THEME = 2
 NOTES_PER_LESSON = 4
 LESSONS_IN_ABSTRACT = 2
+RECURRING = 1 / 3  # A subject that more of the papers name is the field itself.
 LESSONS_ON = ("The work on {} suggests that", "On {}, the evidence is that", "Research into {} indicates that")
 LESSONS_ALONE = ("The papers reviewed here suggest that", "There is also evidence that", "Other results indicate that")
 
@@ -133,10 +135,8 @@ class Frame:
         for sampling in (SENTENCE, REWORDED) if notes else ():
             text = plain(await desk.sentence(task, [theme.heading, "\n".join(notes[:NOTES_PER_LESSON])], sampling))
             lesson = Claim(text=_AFTERTHOUGHT.sub(r"\1.", text.removeprefix(f"{task.opening} ")))
-            if (
-                text.startswith(task.opening)
-                and (claim := await check(desk, lesson, theme.cited, together=False)).holds
-            ):
+            usable = text.startswith(task.opening) and not POINTS_BACK.search(lesson.text)
+            if usable and (claim := await check(desk, lesson, theme.cited, together=False)).holds:
                 return in_quotes(desk, claim)
         return Claim(text="")
 
@@ -146,7 +146,7 @@ class Frame:
         for subject, users in shared([self.draft.papers[place] for place in places], beside).items():
             met = [[places[user] for user in users if places[user] in theme.cited] for theme in self.themes]
             pair = list(dict.fromkeys(found[0] for found in met if found))[:2]
-            if pair[1:]:
+            if pair[1:] and len(users) <= max(len(places) * RECURRING, 2):
                 names = " and ".join(within_sentence(self.draft.names[place]) for place in pair)
                 bond = await self.body.confirm(subject, pair)
                 text = f"Some subjects cross these sections: both {names} work on {subject}."

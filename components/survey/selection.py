@@ -18,6 +18,7 @@ from .params import Size, SurveyParams
 from .relevance import judge, ranked
 
 QUERIES = 3  # Beside the topic.
+QUERY_WORDS = 6  # Anything longer is a sentence.
 # Themes come out tighter when they are picked from more papers than they will hold.
 POOL, RERANKED = 2, 4
 OWN_PAPER = 0.95  # A paper this like the user's abstract is the user's own.
@@ -43,7 +44,7 @@ async def queries(run: Run, params: SurveyParams) -> list[str]:
     messages = prompts.QUERIES.messages(params.instructions, params.topic)
     reply = await run.engine.complete(Request(messages, Sampling(max_tokens=40, stop=("\n",)), priority=Priority.BULK))
     parts = reply.text.split(";")[: None if reply.finish_reason == "stop" else -1]
-    proposed = [query for part in parts if (query := part.strip(' ."'))][:QUERIES]
+    proposed = [query for part in parts if 0 < len((query := part.strip(' ."')).split()) <= QUERY_WORDS][:QUERIES]
     anchored = (query if keywords.rank(params.topic, [query]) else f"{params.topic} {query}" for query in proposed)
     return list({query.casefold(): query for query in [params.topic, *anchored]}.values())
 
