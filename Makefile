@@ -7,7 +7,7 @@ VLLM_ENV := .venv-vllm-$(VLLM_VERSION)
 EXTRAS := dev$(shell nvidia-smi -L 2>/dev/null | grep -q GPU && echo ,gpu)
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 
-.PHONY: setup run lint test test-vllm
+.PHONY: setup run lint test test-vllm test-gpu deploy
 
 setup: .venv/.installed
 
@@ -25,6 +25,13 @@ test: lint
 
 test-vllm: $(VLLM_ENV)/.installed
 	$(VLLM_ENV)/bin/pytest -m vllm tests/engine $(ARGS)
+
+test-gpu: setup
+	nvidia-smi -L
+	$(BIN)/pytest -m 'model or vllm' tests/engine $(ARGS)
+
+deploy: setup
+	$(BIN)/python deploy.py $(or $(SPACE),$(error Name the Space: make deploy SPACE=USER/NAME))
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

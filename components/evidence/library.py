@@ -12,7 +12,6 @@ import sqlite3
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -95,13 +94,18 @@ class Library:
         return Document(document.id, name, document.passages)
 
     async def remove(self, ids: Sequence[int]) -> None:
-        def delete(db: sqlite3.Connection, id: int) -> None:
+        for document in await self.documents(ids):
+            await self.discard(document.id)
+
+    async def discard(self, id: int) -> None:
+        """A document or a bibliography that is known to be the owner's."""
+
+        def delete(db: sqlite3.Connection) -> None:
             _unindex(db, id)
             db.execute("DELETE FROM documents WHERE id = ?", (id,))
 
-        for document in await self.documents(ids):
-            await self.store.write(partial(delete, id=document.id))
-            self._pdf(document.id).unlink(missing_ok=True)
+        await self.store.write(delete)
+        self._pdf(id).unlink(missing_ok=True)
 
     async def pdf(self, id: int) -> Path | None:
         """The stored copy of one of the owner's PDFs, unless it has been removed."""

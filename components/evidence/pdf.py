@@ -65,6 +65,11 @@ def read_pdf(path: Path) -> list[Block]:
     return [Block(text, title, page=number) for number, text in enumerate(texts, 1) if text]
 
 
+def count_pages(path: Path) -> int:
+    with _opened(path) as (_, count):
+        return count
+
+
 def render_page(path: Path, page: int, highlight: str = "") -> Image:
     """The picture of a page, counted from 1, with the words of `highlight` marked where they are found."""
     from PIL import ImageDraw

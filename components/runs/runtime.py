@@ -4,6 +4,7 @@ import asyncio
 import threading
 import time
 from collections.abc import AsyncGenerator, Coroutine, Mapping
+from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -13,26 +14,28 @@ from ..engine.hardware import detect
 from ..engine.manager import Manager
 from ..engine.plan import Planner
 from ..engine.planner import CatalogPlanner
+from ..limits import Limits
 from ..settings import Settings
 from ..store import Store
+from .lobby import Lobby
 from .records import Snapshot
 from .run import Job, Run
 from .supervisor import Supervisor
 
 T = TypeVar("T")
 
-LOCAL_OWNER = "local"
 FASTEST_UPDATE, SLOWEST_UPDATE = 0.1, 1.0  # Seconds. A viewer that has gone is noticed only at the next update.
 
 
 class Runtime:
     def __init__(self, settings: Settings, jobs: Mapping[str, Job[Any, Any]], planner: Planner | None = None) -> None:
         self.settings = settings
+        self.limits = Limits()
         self.hardware = detect()
         self.profile = CATALOG.profiles[self.hardware.profile(settings)]
         self.store = Store(settings.data_dir.expanduser())
         self.manager = Manager(planner or CatalogPlanner(settings, self.hardware))
-        self.runs = Supervisor(jobs, self.store, self._new_run)
+        self.runs = Supervisor(jobs, self.store, self._new_run, Lobby(self.limits))
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="runtime", daemon=True)
         self._thread.start()
@@ -46,11 +49,14 @@ class Runtime:
 
     async def call(self, work: Coroutine[Any, Any, T]) -> T:
         """Await `work` on the runtime's loop, from any other."""
-        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._loop))
+        return await asyncio.wrap_future(self.spawn(work))
 
     def wait(self, work: Coroutine[Any, Any, T]) -> T:
         """The same, from a thread that has no loop."""
-        return asyncio.run_coroutine_threadsafe(work, self._loop).result()
+        return self.spawn(work).result()
+
+    def spawn(self, work: Coroutine[Any, Any, T]) -> Future[T]:
+        return asyncio.run_coroutine_threadsafe(work, self._loop)
 
     async def follow(self, run_id: str, owner: str) -> AsyncGenerator[Snapshot]:
         """Snapshots until the run ends. Leaving early detaches the follower and leaves the run going."""

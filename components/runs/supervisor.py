@@ -5,7 +5,8 @@ import logging
 import secrets
 import shutil
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,6 +14,7 @@ from pydantic import BaseModel
 
 from ..errors import UserError, explain
 from ..store import Store
+from .lobby import Lobby
 from .records import Records, Snapshot, State
 from .run import Job, Params, Run
 
@@ -31,6 +33,7 @@ class Active:
     result: BaseModel
     work: asyncio.Task[None]
     cancelled_as: State = "stopped"
+    followed: float = field(default_factory=time.monotonic)
     watch: asyncio.Task[None] = field(init=False)
 
     def snapshot(self, state: State = "running", error: str = "") -> Snapshot:
@@ -46,7 +49,10 @@ class Active:
 
 
 class Supervisor:
-    def __init__(self, jobs: Mapping[str, Job[Any, Any]], store: Store, new_run: Callable[[str, str], Run]) -> None:
+    def __init__(
+        self, jobs: Mapping[str, Job[Any, Any]], store: Store, new_run: Callable[[str, str], Run], lobby: Lobby
+    ) -> None:
+        self._lobby = lobby
         self._jobs = jobs
         self._records = Records(store)
         self._new_run = new_run
@@ -55,8 +61,9 @@ class Supervisor:
     async def start(self, job: Job[Any, Any], params: Params, owner: str) -> str:
         title = " ".join(params.title.split())[:TITLE_LENGTH]
         start = Snapshot(secrets.token_hex(6), job.kind, title, time.time(), params.model_dump(mode="json"))
-        await self._records.create(start, owner)
-        self._launch(start, owner)
+        with self._admitted(owner):
+            await self._records.create(start, owner)
+            self._launch(start, owner)
         return start.id
 
     async def resume(self, run_id: str, owner: str) -> None:
@@ -64,11 +71,13 @@ class Supervisor:
         # Another process has stopped it, and our copy has yet to hear: two copies must not run.
         if (run_id, owner) in self._active and (await self._records.get(run_id, owner)).state != "running":
             await self.stop(run_id, owner)
-        self._launch(await self._records.claim(run_id, owner), owner)
+        with self._admitted(owner):
+            self._launch(await self._records.claim(run_id, owner), owner)
 
     async def snapshot(self, run_id: str, owner: str, after: float = 0) -> Snapshot:
         """The run as it is `after` seconds from now, or when it ends."""
         if active := self._active.get((run_id, owner)):
+            active.followed = time.monotonic() + after
             await asyncio.wait([active.watch], timeout=after)
             if not active.watch.done():
                 return active.snapshot()
@@ -100,12 +109,23 @@ class Supervisor:
             active.work.cancel()
         await asyncio.gather(*(active.watch for active in self._active.values()), return_exceptions=True)
 
+    @contextmanager
+    def _admitted(self, owner: str) -> Iterator[None]:
+        """The place is given up if no run comes of it."""
+        self._lobby.admit(owner)
+        try:
+            yield
+        except BaseException:
+            self._lobby.leave(owner)
+            raise
+
     def _launch(self, start: Snapshot, owner: str) -> None:
         job, run = self._jobs[start.kind], self._new_run(start.id, owner)
         result = job.result()
 
         async def work() -> None:
-            await job.pipeline(run, job.params.model_validate(start.params), result)
+            async with self._lobby.seat(run):
+                await job.pipeline(run, job.params.model_validate(start.params), result)
 
         active = self._active[start.id, owner] = Active(start, run, result, asyncio.create_task(work()))
         active.watch = asyncio.create_task(self._watch(active, owner))
@@ -114,12 +134,15 @@ class Supervisor:
         """Save the run as it goes, and once more when it has ended."""
         try:
             while not (await asyncio.wait([active.work], timeout=HEARTBEAT))[0]:
-                if not await self._records.save(active.snapshot()):
+                if reason := self._lobby.overstayed(active.run, active.followed):
+                    active.run.notify(reason)
+                if not await self._records.save(active.snapshot()) or reason:
                     active.work.cancel()
             await self._records.save(active.snapshot(*_outcome(active)))
         finally:
             active.work.cancel()
             del self._active[active.start.id, owner]
+            self._lobby.leave(owner)
 
 
 def _outcome(active: Active) -> tuple[State, str]:

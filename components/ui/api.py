@@ -12,9 +12,11 @@ from pydantic import ValidationError
 from ..errors import InputError, UserError, explain
 from ..qa.pipeline import ASK
 from ..reasoning.pipeline import REASON
-from ..runs import LOCAL_OWNER, Job, Runtime
+from ..runs import Job, Runtime
 from ..survey.pipeline import SURVEY
 from ..video.pipeline import VIDEO
+from . import admission
+from .visitors import visitor
 
 Result = dict[str, Any]
 Files = list[gr.FileData] | None
@@ -83,14 +85,14 @@ def build(runtime: Runtime) -> None:
 async def _stream(runtime: Runtime, job: Job[Any, Any], **arguments: Any) -> AsyncGenerator[Result]:
     try:
         params = job.params(**{name: _read(name, value) for name, value in arguments.items() if value is not None})
-        run_id = await runtime.call(runtime.runs.start(job, params, LOCAL_OWNER))
-        async with aclosing(runtime.follow(run_id, LOCAL_OWNER)) as snapshots:
+        run_id = await admission.start(runtime, job, params)
+        async with aclosing(runtime.follow(run_id, visitor().owner)) as snapshots:
             async for run in snapshots:
                 if run.state not in ("running", "done"):
-                    raise UserError(run.error or f"The run was {run.state}.")
+                    raise UserError(run.error or " ".join([f"The run was {run.state}.", *run.notices]))
                 yield run.result
     except (UserError, ValidationError) as error:
-        raise gr.Error(explain(error), print_exception=False) from None
+        raise gr.Error(visitor().reading(explain(error)), print_exception=False) from None
 
 
 def _read(name: str, value: Any) -> Any:

@@ -1,15 +1,19 @@
 """The page: five tabs over one runtime."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import gradio as gr
+from starlette.middleware import Middleware
 
 from ..errors import UserError
 from ..runs import Runtime
 from . import api, engine_tab, qa_tab, reasoning_tab, survey_tab, video_tab
+from .expiry import keep_expiring, uploads_folder
 from .samples import examples
+from .visitors import MB, Door
 
 HEADER = '<header class="masthead"><h1>Studiolo</h1><p>A private research desk that shows its evidence</p></header>'
 # Fonts that the reader already has, so that the page asks no other site for anything.
@@ -60,7 +64,10 @@ def launch(
     runtime: Runtime, host: str, port: int | None, share: bool = False, auth: tuple[str, str] | None = None
 ) -> Iterator[list[str]]:
     """Serve the page until the block ends. Gives its addresses."""
-    page = build(runtime, public=share or host not in LOOPBACK)
+    public, limits = share or host not in LOOPBACK or "SPACE_ID" in os.environ, runtime.limits
+    if public:
+        os.environ.setdefault("GRADIO_TEMP_DIR", str(uploads_folder(runtime)))
+    page = build(runtime, public)
     try:
         _, local, shared = page.launch(
             server_name=host,
@@ -70,6 +77,8 @@ def launch(
             theme=THEME,
             css_paths=STYLES,
             allowed_paths=[str(examples.PAPERS), str(runtime.store.folder / "examples")],
+            app_kwargs={"middleware": [Middleware(Door, runtime=runtime, public=public)]},
+            max_file_size=int(limits.upload_mb * MB) if public else None,
             max_threads=OPEN_STREAMS,
             state_session_capacity=SESSIONS,
             footer_links=["api"],
@@ -81,7 +90,9 @@ def launch(
         )
     except OSError as error:
         raise UserError(f"Cannot listen on {host}, port {port or 7860}; choose another --host or --port.") from error
+    expiring = runtime.spawn(keep_expiring(runtime))
     try:
         yield [url for url in (local, shared) if url]
     finally:
+        expiring.cancel()
         page.close(verbose=False)

@@ -9,9 +9,10 @@ from rich.filesize import decimal
 from ..engine.slot import ModelStatus
 from ..engine.types import ROLES
 from ..errors import UserError
-from ..runs import LOCAL_OWNER, Runtime
+from ..runs import Runtime
 from .markup import table, tiles
 from .panel import EVENT, problem, view
+from .visitors import visitor
 
 COLUMNS = ["Model", "Roles", "State", "Memory", "Running", "Waiting", "Tokens/s"]
 
@@ -42,7 +43,7 @@ def _controls(runtime: Runtime) -> None:
         try:
             if name and name.strip():
                 await runtime.call(runtime.manager.assign(role, name.strip()))
-            await runtime.call(runtime.engine(LOCAL_OWNER).load(role))
+            await runtime.call(runtime.engine(visitor().owner).load(role))
         except UserError as error:
             return problem(str(error))
         return ""
@@ -69,10 +70,11 @@ def draw(runtime: Runtime, models: list[ModelStatus]) -> str:
 
 def _row(model: ModelStatus) -> list[str]:
     bar = "" if model.progress is None else f'<progress value="{model.progress:.3f}"></progress>'
+    detail = escape(visitor().reading(model.detail))
     return [
-        escape(model.name),
+        escape(visitor().reading(model.name)),
         ", ".join(model.roles),
-        f'<b class="state {model.state}">{model.state}</b> {bar}<div class="meta">{escape(model.detail)}</div>',
+        f'<b class="state {model.state}">{model.state}</b> {bar}<div class="meta">{detail}</div>',
         decimal(model.memory) if model.memory else "–",
         str(model.running),
         str(model.waiting),

@@ -11,9 +11,10 @@ from ..errors import UserError
 from ..evidence.citations import Sentence, Source
 from ..evidence.library import Library
 from ..evidence.pdf import render_page
-from ..runs import LOCAL_OWNER, Runtime
+from ..runs import Runtime
 from .markup import highlighted, link, picture
 from .panel import EVENT, view
+from .visitors import visitor
 
 Cited = Callable[[dict[str, Any], int, int], tuple[Sentence, Source]]
 
@@ -30,7 +31,7 @@ def evidence_drawer(runtime: Runtime, result: gr.HTML, cited: Cited) -> None:
 
     async def show(click: gr.EventData) -> str:
         try:
-            run = await runtime.call(runtime.runs.snapshot(str(click.run), LOCAL_OWNER))
+            run = await runtime.call(runtime.runs.snapshot(str(click.run), visitor().owner))
             sentence, source = cited(run.result, int(click.sentence), int(click.source))
             quotes = (sentence.quotes or [[]])[sentence.sources.index(source.n)]
         except (UserError, IndexError, ValueError):  # Deleted, or still being written and since changed.
@@ -48,6 +49,6 @@ def evidence_drawer(runtime: Runtime, result: gr.HTML, cited: Cited) -> None:
 
 async def _page(runtime: Runtime, source: Source, quotes: Sequence[str]) -> str:
     page = source.page
-    if not (source.document and page and (pdf := await Library(runtime.store, LOCAL_OWNER).pdf(source.document))):
+    if not (source.document and page and (pdf := await Library(runtime.store, visitor().owner).pdf(source.document))):
         return ""
     return await asyncio.to_thread(lambda: picture(render_page(pdf, page, " ".join(quotes)), source.location))

@@ -15,8 +15,10 @@ from gradio.utils import get_upload_folder
 from pydantic import ValidationError
 
 from ..errors import UserError, explain
-from ..runs import LOCAL_OWNER, Job, Runtime, Snapshot
+from ..runs import Job, Runtime, Snapshot
 from ..runs.run import P, R
+from . import admission
+from .visitors import visitor
 
 VIEW_SCRIPT = Path(__file__).with_name("view.js").read_text("utf-8")
 # Handlers only wait for the runtime, so any number may run at once, and none is part of the API.
@@ -56,7 +58,7 @@ def view(content: str = "", **options: Any) -> gr.HTML:
 
 
 def problem(message: str) -> str:
-    return f'<p class="status failed" role="alert">{escape(message)}</p>'
+    return f'<p class="status failed" role="alert">{escape(visitor().reading(message))}</p>'
 
 
 def status(run: Snapshot) -> str:
@@ -64,12 +66,14 @@ def status(run: Snapshot) -> str:
     line = ""
     if run.state == "running":
         bars = "".join(f'<progress value="{model.progress:.3f}"></progress>' for model in run.pending if model.progress)
-        line = f'<p class="status running" role="status">{escape(run.activity or "Working")}{bars}</p>'
+        line = (
+            f'<p class="status running" role="status">{escape(visitor().reading(run.activity) or "Working")}{bars}</p>'
+        )
     elif run.state == "failed":
         line = problem(run.error)
     elif run.state in ENDINGS:
         line = f'<p class="status {run.state}" role="status">{ENDINGS[run.state]}</p>'
-    return line + "".join(f'<p class="notice">{escape(notice)}</p>' for notice in run.notices)
+    return line + "".join(f'<p class="notice">{escape(visitor().reading(notice))}</p>' for notice in run.notices)
 
 
 class Panel(Generic[P, R]):
@@ -149,9 +153,11 @@ class Panel(Generic[P, R]):
                 return
             viewer.asked = asked
             try:
-                run_id = await self._runtime.call(self._runtime.runs.start(self._job, params, LOCAL_OWNER))
+                run_id = await admission.start(self._runtime, self._job, params)
                 async for update in self._show(viewer, run_id):
                     yield update
+            except UserError as error:
+                yield {self._status: problem(str(error))}
             finally:
                 viewer.asked = None if viewer.asked is asked else viewer.asked
 
@@ -164,10 +170,13 @@ class Panel(Generic[P, R]):
     async def _show(self, viewer: Viewer, run_id: str | None) -> Updates:
         if not run_id:
             return
-        viewer.run_id, viewer.shown = run_id, None
-        yield await self._controls(run_id, running=True)
         try:
-            async with aclosing(self._runtime.follow(run_id, LOCAL_OWNER)) as snapshots:
+            run = await self._runtime.call(self._runtime.runs.snapshot(run_id, visitor().owner))
+            files = admission.files_of(self._job.params.model_validate(run.params))
+            visitor().grant(self._runtime.folder(run_id), *(path for _, path in files))
+            viewer.run_id, viewer.shown = run_id, None
+            yield await self._controls(run_id, running=True)
+            async with aclosing(self._runtime.follow(run_id, visitor().owner)) as snapshots:
                 async for run in snapshots:
                     if viewer.run_id != run_id:
                         return
@@ -178,17 +187,17 @@ class Panel(Generic[P, R]):
             yield await self._clear(viewer) | {self._status: problem(str(error))}
             return
         viewer.shown = run
-        files = await asyncio.to_thread(self._offer, result, run) if run.state == "done" and self._files else {}
-        yield await self._controls(run_id, running=False) | self._update_others(result, run) | files
+        offered = await asyncio.to_thread(self._offer, result, run) if run.state == "done" and self._files else {}
+        yield await self._controls(run_id, running=False) | self._update_others(result, run) | offered
 
     async def _stop_run(self, viewer: Viewer) -> None:
         if viewer.run_id:
-            await self._runtime.call(self._runtime.runs.stop(viewer.run_id, LOCAL_OWNER))
+            await self._runtime.call(self._runtime.runs.stop(viewer.run_id, visitor().owner))
 
     async def _resume_run(self, viewer: Viewer, run_id: str | None) -> Updates:
         try:
             if run_id:
-                await self._runtime.call(self._runtime.runs.resume(run_id, LOCAL_OWNER))
+                await self._runtime.call(self._runtime.runs.resume(run_id, visitor().owner))
         except UserError as error:
             gr.Warning(escape(str(error)))
             return
@@ -199,13 +208,13 @@ class Panel(Generic[P, R]):
         viewer.run_id = None
         if run_id:
             with suppress(UserError):  # Then it is gone already.
-                await self._runtime.call(self._runtime.runs.delete(run_id, LOCAL_OWNER))
+                await self._runtime.call(self._runtime.runs.delete(run_id, visitor().owner))
         return await self._clear(viewer)
 
     async def _rejoin(self, viewer: Viewer) -> Updates:
         """A reloaded page goes back to the run that is still going."""
         yield {self._runs: (await self._controls(None, running=False))[self._runs]}
-        latest = await self._runtime.call(self._runtime.runs.recent(LOCAL_OWNER, [self._job.kind], 1))
+        latest = await self._runtime.call(self._runtime.runs.recent(visitor().owner, [self._job.kind], 1))
         if latest and latest[0].state == "running" and not viewer.run_id:
             async for update in self._show(viewer, latest[0].id):
                 yield update
@@ -215,7 +224,7 @@ class Panel(Generic[P, R]):
         return await self._controls(None, running=False) | {self._status: "", self.result: self._empty}
 
     async def _controls(self, run_id: str | None, running: bool) -> dict[Any, Any]:
-        recent = await self._runtime.call(self._runtime.runs.recent(LOCAL_OWNER, [self._job.kind]))
+        recent = await self._runtime.call(self._runtime.runs.recent(visitor().owner, [self._job.kind]))
         choices = [(f"{datetime.fromtimestamp(r.created):%d %b %H:%M} · {r.state} · {r.title}", r.id) for r in recent]
         return {
             self._stop: gr.update(interactive=running),
@@ -230,6 +239,7 @@ class Panel(Generic[P, R]):
         for button, download in zip(self._files, self._downloads, strict=True):
             if content := download.content(result, run):
                 (folder / download.name).write_bytes(content)
+                _hand_out(button, folder / download.name)
             updates[button] = gr.update(value=str(folder / download.name) if content else None, visible=bool(content))
         return updates
 
@@ -238,4 +248,28 @@ def example_buttons(examples: Mapping[str, Callable[[], Any]], widgets: Sequence
     """A button for each example. Returns the triggers that fire once one has filled the widgets."""
     with gr.Column(elem_classes="examples"):
         buttons = {gr.Button(label, size="sm"): fill for label, fill in examples.items()}
-    return [button.click(fill, None, list(widgets), **EVENT).success for button, fill in buttons.items()]
+    return [
+        button.click(_granting(fill, widgets), None, list(widgets), **EVENT).success for button, fill in buttons.items()
+    ]
+
+
+def _granting(fill: Callable[[], Any], widgets: Sequence[Any]) -> Callable[[], Any]:
+    """An example's files become the visitor's own."""
+    if not any(isinstance(widget, gr.File) for widget in widgets):
+        return fill
+
+    def filled() -> Any:
+        values = fill()
+        for widget, value in zip(widgets, values, strict=True):
+            for path in (
+                (value if isinstance(value, list) else [value]) if isinstance(widget, gr.File) and value else []
+            ):
+                _hand_out(widget, path)
+        return values
+
+    return filled
+
+
+def _hand_out(widget: Any, path: Path | str) -> None:
+    """Gradio gives the browser a copy of the file, under a name that its content decides."""
+    visitor().grant(widget.move_resource_to_block_cache(path))

@@ -9,12 +9,14 @@ from typing import Any
 import gradio as gr
 from pydantic import ValidationError
 
-from ..errors import explain
+from ..errors import UserError, explain
 from ..evidence.library import Library
 from ..qa.library_jobs import ADD, Added, AddParams
-from ..runs import LOCAL_OWNER, Runtime, Snapshot
+from ..runs import Runtime, Snapshot
+from . import admission
 from .panel import EVENT, Updates, problem, status, view
 from .samples import examples
+from .visitors import visitor
 
 CONFIRM = "(ids) => [confirm(`Remove ${ids.length} document(s) from the library?`) ? ids : []]"
 SIGNS = {"waiting": "·", "reading": "…", "added": "✓", "known": "✓", "failed": "✗"}
@@ -24,7 +26,7 @@ class Documents:
     """`picked` holds the ids that a question searches; `files`, uploads that are still being read."""
 
     def __init__(self, page: gr.Blocks, runtime: Runtime) -> None:
-        self._runtime, self._library = runtime, Library(runtime.store, LOCAL_OWNER)
+        self._runtime = runtime
         self.files = gr.File(
             label="Add PDF, DOCX, HTML, Markdown, text or tables", file_count="multiple", height=110, elem_id="uploads"
         )
@@ -48,6 +50,10 @@ class Documents:
         remove.click(self._remove, self.picked, [self._report, self.picked], js=CONFIRM, **EVENT)
         page.load(self.listing, None, self.picked, **EVENT)
 
+    @property
+    def _library(self) -> Library:
+        return Library(self._runtime.store, visitor().owner)
+
     async def pick_examples(self) -> Any:
         files = sorted(examples.DOCUMENTS.iterdir())
         return await self.listing([(await self._library.add_file(file))[0].id for file in files])
@@ -61,11 +67,11 @@ class Documents:
         """Ends once the files are read, so that they can be picked while they are still being embedded."""
         try:
             params = AddParams.model_validate({"docs": files or [], "text": text or ""})
-        except ValidationError as error:
+            run_id = await admission.start(self._runtime, ADD, params)
+        except (ValidationError, UserError) as error:
             yield {self._report: problem(explain(error)), self._adding: None}
             return
-        run_id = await self._runtime.call(self._runtime.runs.start(ADD, params, LOCAL_OWNER))
-        async with aclosing(self._runtime.follow(run_id, LOCAL_OWNER)) as snapshots:
+        async with aclosing(self._runtime.follow(run_id, visitor().owner)) as snapshots:
             async for run in snapshots:
                 yield {self._report: _draw(run)}
                 statuses = Added(**run.result).files
@@ -78,7 +84,7 @@ class Documents:
         if not run_id:
             yield gr.skip()
             return
-        async with aclosing(self._runtime.follow(run_id, LOCAL_OWNER)) as snapshots:
+        async with aclosing(self._runtime.follow(run_id, visitor().owner)) as snapshots:
             async for run in snapshots:
                 yield _draw(run)
 

@@ -12,13 +12,14 @@ from ..evidence.citations import Sentence, Source
 from ..qa.export import conversation_markdown, rows_csv
 from ..qa.models import Answer
 from ..qa.pipeline import ASK
-from ..runs import LOCAL_OWNER, Runtime, Snapshot
+from ..runs import Runtime, Snapshot
 from . import qa_batch
 from .evidence import evidence_drawer
 from .markup import cited_markdown, fold, link
 from .panel import Download, Panel, example_buttons
 from .qa_library import Documents
 from .samples import examples
+from .visitors import visitor
 
 EMPTY = """<h2>Answers that show their evidence</h2><p>Add documents and ask. Each sentence of the answer is tied to its
 passage and checked; click a citation to see the words behind it. Or try an example.</p>"""
@@ -36,7 +37,9 @@ QUESTION_SHOWN = 400  # Characters.
 
 def build(page: gr.Blocks, runtime: Runtime) -> Documents:
     def conversation(answer: Answer, run: Snapshot) -> bytes:
-        return conversation_markdown([*(turn for turn, _ in _earlier(runtime, run.params["after"])), answer]).encode()
+        return conversation_markdown(
+            [*(turn for turn, _ in _earlier(runtime, visitor().owner, run.params["after"])), answer]
+        ).encode()
 
     downloads = [
         Download[Answer]("Download the conversation", "conversation.md", conversation),
@@ -90,7 +93,7 @@ def _settings(runtime: Runtime) -> dict[str, Any]:
 
 def draw(runtime: Runtime, answer: Answer, run: Snapshot) -> str:
     """The newest turn comes first, next to the question box."""
-    turns = [(answer, run), *reversed(_earlier(runtime, run.params["after"]))]
+    turns = [(answer, run), *reversed(_earlier(runtime, visitor().owner, run.params["after"]))]
     return "".join(_turn(*turn) for turn in turns)
 
 
@@ -114,9 +117,9 @@ def _turn(answer: Answer, run: Snapshot) -> str:
 
 
 @ttl_cache(maxsize=32, ttl=5)  # Not read again for each token, and not shown for long once deleted.
-def _earlier(runtime: Runtime, after: str | None) -> list[tuple[Answer, Snapshot]]:
+def _earlier(runtime: Runtime, owner: str, after: str | None) -> list[tuple[Answer, Snapshot]]:
     try:
-        runs = runtime.wait(runtime.runs.thread(after, LOCAL_OWNER))
+        runs = runtime.wait(runtime.runs.thread(after, owner))
     except InputError:  # It has been deleted.
         return []
     return [(Answer(**run.result), run) for run in runs if run.result.get("answer")]

@@ -16,10 +16,11 @@ from ..reasoning.batch.plot import accuracy_plot
 from ..reasoning.batch.problems import Problem, find_problem
 from ..reasoning.batch.solving import saved_samples
 from ..reasoning.vote import tally
-from ..runs import LOCAL_OWNER, Runtime, Snapshot
+from ..runs import Runtime, Snapshot
 from .markup import markdown, table, tiles
 from .panel import EVENT, Download, Panel, Viewer, view
 from .reasoning_samples import inline, sample_card, typeset, vote_chart
+from .visitors import visitor
 
 EMPTY = """<p>Each row needs a <code>problem</code> or a <code>question</code>, or a <code>prompt</code> that is already
 templated. Rows with a gold <code>answer</code> are scored. Start the same file again to resume it.</p>"""
@@ -102,7 +103,7 @@ def _row(line: Listed, run_id: str) -> list[str]:
 
 async def _drawer(runtime: Runtime, run_id: str, number: str) -> str:
     try:
-        run = await runtime.call(runtime.runs.snapshot(run_id, LOCAL_OWNER))
+        run = await runtime.call(runtime.runs.snapshot(run_id, visitor().owner))
         index = int(number) - 1
         problem = await asyncio.to_thread(find_problem, runtime.folder(run.id), index)
     except (UserError, ValueError):

@@ -10,7 +10,7 @@ import gradio as gr
 from ..evidence.citations import Sentence, Source
 from ..evidence.library import Library
 from ..evidence.papers import PAPER_SUFFIXES
-from ..runs import LOCAL_OWNER, Runtime, Snapshot
+from ..runs import Runtime, Snapshot
 from ..survey import export
 from ..survey.full_text import shelve_cited
 from ..survey.pipeline import SURVEY
@@ -21,6 +21,7 @@ from .qa_library import Documents
 from .samples import examples
 from .survey_editor import Editors
 from .survey_view import draw
+from .visitors import visitor
 
 EMPTY = """<h2>A literature survey that you can check</h2><p>Give a topic and your bibliography, or search online. Every
 reference is a real paper, and every cited sentence is checked against it. Or try an example.</p>"""
@@ -44,7 +45,7 @@ class Tab:
 
         async def carry(viewer: Viewer) -> tuple[Any, Any]:
             survey = Survey(**viewer.shown.result) if viewer.shown else Survey()
-            ids = await shelve_cited(Library(self.runtime.store, LOCAL_OWNER), survey)
+            ids = await shelve_cited(Library(self.runtime.store, visitor().owner), survey)
             return await documents.listing(ids), gr.Tabs(selected="qa")
 
         self.ask.click(carry, self.viewer, [documents.picked, tabs], **EVENT)
