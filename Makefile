@@ -7,7 +7,7 @@ VLLM_ENV := .venv-vllm-$(VLLM_VERSION)
 EXTRAS := dev$(shell nvidia-smi -L 2>/dev/null | grep -q GPU && echo ,gpu)
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 
-.PHONY: setup run lint test test-vllm test-gpu deploy
+.PHONY: setup run lint test test-vllm test-gpu test-space deploy
 
 setup: .venv/.installed
 
@@ -29,6 +29,12 @@ test-vllm: $(VLLM_ENV)/.installed
 test-gpu: setup
 	nvidia-smi -L
 	$(BIN)/pytest -m 'model or vllm' tests/engine $(ARGS)
+
+# A Space's builder adds these to the requirements, in one resolution.
+test-space: $(BIN)/uv
+	(cat requirements.txt; echo 'gradio[oauth,mcp]'; echo uvicorn; echo websockets; echo spaces) \
+	  | $(BIN)/uv pip compile - --python-version 3.12 --python-platform x86_64-manylinux_2_35 --no-python-downloads \
+	  | grep -E '^(gradio|vllm)=='
 
 deploy: setup
 	$(BIN)/python deploy.py $(or $(SPACE),$(error Name the Space: make deploy SPACE=USER/NAME))

@@ -1,5 +1,7 @@
 """Errors whose message is written for the user: one sentence with the cause and the remedy."""
 
+import sqlite3
+
 from pydantic import ValidationError
 
 
@@ -29,6 +31,10 @@ def explain(error: BaseException) -> str:
             if problem["type"] == "value_error":
                 return f"{reason[0].upper()}{reason[1:]}."
             return f"Invalid {field}: {reason[0].lower()}{reason[1:]}."
+        case sqlite3.Error(sqlite_errorcode=sqlite3.SQLITE_FULL):
+            return "The disk is full; free some space, then resume the run."
+        case MemoryError():
+            return "The machine ran out of memory; use a smaller input or a smaller model."
         case OSError(strerror=str(reason)):
             return f"{reason}: {error.filename}." if error.filename else f"{reason}."
         case _:

@@ -7,6 +7,7 @@ import sys
 import tomllib
 from pathlib import Path
 
+import httpx
 import pytest
 
 from tests.support import free_port
@@ -69,3 +70,18 @@ def test_requirements_and_the_space_agree_with_the_project():
     assert listed == project["dependencies"] + project["optional-dependencies"]["gpu"]
     gradio = next(line for line in listed if line.startswith("gradio=="))
     assert f"\nsdk_version: {gradio.removeprefix('gradio==')}\n" in (ROOT / "README.md").read_text()
+
+
+def test_a_plain_copy_starts_as_a_public_space_and_ends_on_sigterm(tmp_path):
+    shutil.copytree(ROOT, tmp_path / "app", ignore=shutil.ignore_patterns(".*", "*.egg-info", "build", "__pycache__"))
+    space = {"SPACE_ID": "someone/studiolo", "SPACES_ZERO_GPU": "true", "MEMORY": "16Gi", "CPU_CORES": "2"}
+    here = {"GRADIO_SERVER_NAME": "127.0.0.1", "GRADIO_SERVER_PORT": str(free_port()), "TMPDIR": str(tmp_path)}
+    options = {"cwd": tmp_path / "app", "env": os.environ | space | here, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "app.py"], **options) as app:
+        try:
+            page = httpx.get(app.stdout.readline().split()[-1])
+            app.terminate()
+            assert app.wait(10) == 0
+        finally:
+            app.kill()
+    assert ("ZeroGPU hardware" in page.text, "studiolo_visitor" in page.cookies) == (True, True)

@@ -18,6 +18,8 @@ from ..runs import LOCAL_OWNER, Runtime
 from .follow import follow, show
 from .options import Json
 
+LITTLE_DISK = 2 * 10**9
+
 
 def serve(
     runtime: Runtime,
@@ -69,7 +71,7 @@ def runs(
 
 
 def doctor(runtime: Runtime, as_json: Json = False) -> None:
-    """Report the hardware, the backend and each role's model, without loading any."""
+    """Report the hardware, the backend each role's model and what to fix, without loading any."""
     hardware, settings, folder = runtime.hardware, runtime.settings, runtime.store.folder
     report = {
         "python": sys.version.split()[0],
@@ -79,7 +81,23 @@ def doctor(runtime: Runtime, as_json: Json = False) -> None:
         "data": f"{folder}, {decimal(shutil.disk_usage(folder).free)} free",
         **{role: _model_report(runtime, role) for role in ROLES},
     }
-    show(as_json, report, "\n".join(f"{name:<11} {value}" for name, value in report.items()))
+    fixes = _fixes(runtime)
+    lines = [f"{name:<11} {value}" for name, value in [*report.items(), *(("to fix", fix) for fix in fixes)]]
+    show(as_json, {**report, "fixes": fixes}, "\n".join(lines))
+
+
+def _fixes(runtime: Runtime) -> list[str]:
+    hardware, backend = runtime.hardware, runtime.hardware.backend(runtime.settings)
+    checks = {
+        "vLLM would be faster on this GPU; install the gpu extra.": hardware.gpus and backend == "transformers",
+        "There is an NVIDIA driver but no usable GPU; it needs 6 GB and compute capability 7.5.": (
+            not hardware.gpus and shutil.which("nvidia-smi")
+        ),
+        "The data folder's disk is nearly full; free some space, or choose another --data-dir.": (
+            shutil.disk_usage(runtime.store.folder).free < LITTLE_DISK
+        ),
+    }
+    return [fix for fix, needed in checks.items() if needed]
 
 
 def _model_report(runtime: Runtime, role: str) -> str:

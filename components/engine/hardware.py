@@ -63,7 +63,8 @@ def detect() -> Hardware:
     if (platform.system(), platform.machine()) == ("Darwin", "arm64"):
         return Hardware("mps", "Apple silicon", memory)
     if "SPACE_ID" in os.environ:  # A Space sees its host's memory and cores, and is told its own.
-        memory = TypeAdapter(ByteSize).validate_python(os.environ.get("MEMORY", memory))
+        stated = os.environ.get("MEMORY", str(memory)).removesuffix("B") + "B"  # Such as 15Gi.
+        memory = TypeAdapter(ByteSize).validate_python(stated)
         return Hardware("cpu", f"CPU, {os.environ.get('CPU_CORES', os.cpu_count())} cores", memory)
     return Hardware("cpu", f"CPU, {os.cpu_count()} cores", memory)
 

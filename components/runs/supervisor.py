@@ -4,6 +4,7 @@ import asyncio
 import logging
 import secrets
 import shutil
+import sqlite3
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -57,6 +58,7 @@ class Supervisor:
         self._records = Records(store)
         self._new_run = new_run
         self._active: dict[tuple[str, str], Active] = {}
+        self._unsaved: dict[tuple[str, str], Snapshot] = {}  # Ended runs that the store still shows as running.
 
     async def start(self, job: Job[Any, Any], params: Params, owner: str) -> str:
         title = " ".join(params.title.split())[:TITLE_LENGTH]
@@ -68,6 +70,8 @@ class Supervisor:
 
     async def resume(self, run_id: str, owner: str) -> None:
         """Run it again: the steps that it finished are not repeated."""
+        if self._unsaved.pop((run_id, owner), None):
+            await self._records.mark_stopped(run_id)
         # Another process has stopped it, and our copy has yet to hear: two copies must not run.
         if (run_id, owner) in self._active and (await self._records.get(run_id, owner)).state != "running":
             await self.stop(run_id, owner)
@@ -83,7 +87,8 @@ class Supervisor:
                 return active.snapshot()
         elif (await self._records.get(run_id, owner)).state == "running":  # In another process.
             await asyncio.sleep(after)
-        return await self._records.get(run_id, owner)
+        stored = await self._records.get(run_id, owner)
+        return self._unsaved.get((run_id, owner), stored)
 
     async def recent(self, owner: str, kinds: list[str] | None = None, limit: int = 50) -> list[Snapshot]:
         return await self._records.recent(owner, kinds or list(self._jobs), limit)
@@ -139,6 +144,9 @@ class Supervisor:
                 if not await self._records.save(active.snapshot()) or reason:
                     active.work.cancel()
             await self._records.save(active.snapshot(*_outcome(active)))
+        except sqlite3.Error as error:
+            log.exception("Run %s could not be saved", active.start.id)
+            self._unsaved[active.start.id, owner] = active.snapshot("failed", explain(error))
         finally:
             active.work.cancel()
             del self._active[active.start.id, owner]

@@ -16,6 +16,10 @@ from .samples import examples
 from .visitors import MB, Door
 
 HEADER = '<header class="masthead"><h1>Studiolo</h1><p>A private research desk that shows its evidence</p></header>'
+ZERO_GPU = (
+    "<p>This Space has ZeroGPU hardware, which cannot keep a model loaded, so Studiolo uses its CPU and the small "
+    "models. For the larger ones, choose a dedicated GPU, or set STUDIOLO_ENDPOINT.</p>"
+)
 # Fonts that the reader already has, so that the page asks no other site for anything.
 THEME = gr.themes.Default(
     primary_hue="teal",
@@ -39,7 +43,7 @@ LOOPBACK = ("127.0.0.1", "localhost", "::1")
 def build(runtime: Runtime, public: bool = False) -> gr.Blocks:
     page = gr.Blocks(title="Studiolo", analytics_enabled=False, fill_width=True)
     with page:
-        gr.HTML(HEADER)
+        gr.HTML(HEADER + ZERO_GPU * ("SPACES_ZERO_GPU" in os.environ))
         with gr.Tabs(selected="qa") as all_tabs:
             tabs, built = [], {}
             for key, label, module in (
