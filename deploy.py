@@ -4,7 +4,7 @@ import argparse
 import subprocess
 from pathlib import Path
 
-from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
+from huggingface_hub import CommitOperation, CommitOperationAdd, CommitOperationDelete, HfApi
 
 KEPT = {".gitattributes"}  # The hub's own.
 
@@ -15,11 +15,11 @@ def deploy(space: str, checkout: Path, hub: HfApi) -> str:
     tracked = [name for name in listing.stdout.split("\0") if (checkout / name).is_file()]
     url = hub.create_repo(space, repo_type="space", space_sdk="gradio", private=True, exist_ok=True)
     stale = set(hub.list_repo_files(space, repo_type="space")) - {*tracked, *KEPT}
-    operations = [
+    operations: list[CommitOperation] = [
         *(CommitOperationAdd(name, checkout / name) for name in tracked if not (checkout / name).is_symlink()),
         *map(CommitOperationDelete, sorted(stale)),
     ]
-    hub.create_commit(space, operations, repo_type="space", commit_message="Deploy Studiolo")  # type: ignore[call-overload]
+    hub.create_commit(space, operations, repo_type="space", commit_message="Deploy Studiolo")
     return str(url)
 
 

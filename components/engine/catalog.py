@@ -3,7 +3,7 @@
 import re
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
@@ -22,6 +22,7 @@ class Profile(BaseModel, frozen=True, extra="forbid"):
     answer_tokens: int
     passages: int
     chunk_seconds: int
+    survey_length: Literal["short", "standard", "long"]
 
 
 class Family(BaseModel, frozen=True, extra="forbid"):

@@ -23,7 +23,7 @@ class Lobby:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._admitted = Counter[str]()
-        self._starts = TTLCache[str, list[float]](VISITORS_REMEMBERED, MINUTE)
+        self._starts: TTLCache[str, list[float]] = TTLCache(VISITORS_REMEMBERED, MINUTE)
         self._seats = asyncio.Semaphore(limits.running)
         self._waiting: list[Run] = []
         self._seated: dict[str, float] = {}

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from ..evidence.blocks import one_line
+from ..evidence.citations import Support
 from ..evidence.sentences import split_sentences
 from .bibliography import listing, within_sentence
 from .models import Claim, Paragraphs
@@ -51,7 +52,7 @@ def read(text: str, places: Mapping[int, int], names: Sequence[str]) -> tuple[Pa
             paragraphs.append([])
         if any(map(str.isalnum, words)):
             sources = list(dict.fromkeys([*(places[n] for n in numbers if n in places), *named]))
-            support = "unsupported" if numbers and not sources else "unchecked"
+            support: Support = "unsupported" if numbers and not sources else "unchecked"
             paragraphs[-1].append(Claim(text=words, sources=sources, support=support))
     return [paragraph for paragraph in paragraphs if paragraph], unknown
 

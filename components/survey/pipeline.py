@@ -53,7 +53,7 @@ async def survey(run: Run, params: SurveyParams, result: Survey) -> None:
 
 async def _outline(desk: Desk, result: Survey) -> None:
     run, params = desk.run, desk.params
-    size = params.size("short")
+    size = params.size(run.profile.survey_length)
     with result.phase(run, "search", "Searching for papers", "Draft the outline"):
         selection = await run.step("papers", Selection, partial(_search, desk, result, size))
     result.keywords, result.done = selection.keywords, f"Found {len(selection.papers)} papers on the topic"

@@ -14,7 +14,7 @@ from ..qa.pipeline import ASK
 from ..reasoning.pipeline import REASON
 from ..runs import Job, Runtime
 from ..survey.pipeline import SURVEY
-from ..video.pipeline import VIDEO
+from ..video.pipeline import RECALL, VIDEO
 from . import admission
 from .visitors import visitor
 
@@ -42,8 +42,7 @@ def build(runtime: Runtime) -> None:
         outline: str = "",
     ) -> AsyncIterator[Result]:
         """Write a literature survey from a bibliography, or from an online search."""
-        arguments = {name: value for name, value in locals().items() if name in SURVEY.params.model_fields}
-        async for result in _stream(runtime, SURVEY, **arguments, retriever_url=runtime.settings.retriever_url):
+        async for result in _stream(runtime, SURVEY, locals() | {"retriever_url": runtime.settings.retriever_url}):
             yield result
 
     async def ask(
@@ -53,38 +52,57 @@ def build(runtime: Runtime) -> None:
         retrieve: str = "auto",
         mode: str = "auto",
         after: str | None = None,
+        system_prompt: str | None = None,
+        max_tokens: int | None = None,
+        temperature: float | None = None,
+        top_k: int | None = None,
+        top_p: float | None = None,
+        repetition_penalty: float | None = None,
     ) -> AsyncIterator[Result]:
         """Answer a question from documents or the web. `after` is the `run` of the answer to follow up on."""
-        arguments = {"docs": docs, "web": web, "retrieve": retrieve, "mode": mode, "after": after}
-        async for result in _stream(runtime, ASK, question=question, **arguments):
+        async for result in _stream(runtime, ASK, locals()):
             yield result
 
     async def reason(
-        problem: str, n: int | None = None, max_tokens: int | None = None, early_stop: bool = True
+        problem: str,
+        n: int | None = None,
+        max_tokens: int | None = None,
+        early_stop: bool = True,
+        thinking_budget: int = 0,
+        min_thinking: int = 0,
+        open_ended: bool = False,
+        temperature: float | None = None,
+        max_attempts: int | None = None,
+        seed: int = 0,
     ) -> AsyncIterator[Result]:
         """Sample reasoning traces for a problem, and vote."""
-        async for result in _stream(
-            runtime, REASON, problem=problem, n=n, max_tokens=max_tokens, early_stop=early_stop
-        ):
+        async for result in _stream(runtime, REASON, locals()):
             yield result
 
     async def video(
-        file: gr.FileData,
+        file: gr.FileData | None = None,
         ask: list[str] | None = None,
         watch: list[str] | None = None,
         subtitles: gr.FileData | None = None,
+        key_frames: int = 0,
+        history: bool = True,
+        after: str | None = None,
     ) -> AsyncIterator[Result]:
-        """Watch a video, and give its timeline, a summary, answers and alerts."""
-        async for result in _stream(runtime, VIDEO, file=file, ask=ask, watch=watch, subtitles=subtitles):
+        """Watch a video for its timeline, summary, answers and alerts; or question the memory of the run `after`."""
+        if after and (file or subtitles or key_frames):
+            raise gr.Error("`after` uses a saved memory; leave out the file and its settings.", print_exception=False)
+        async for result in _stream(runtime, RECALL if after else VIDEO, locals()):
             yield result
 
     for endpoint in (survey, ask, reason, video):
         gr.api(endpoint, api_name=endpoint.__name__, concurrency_limit=None)  # type: ignore[attr-defined]
 
 
-async def _stream(runtime: Runtime, job: Job[Any, Any], **arguments: Any) -> AsyncGenerator[Result]:
+async def _stream(runtime: Runtime, job: Job[Any, Any], arguments: dict[str, Any]) -> AsyncGenerator[Result]:
+    """Takes the arguments that the job knows. One that is left out gets the job's default."""
     try:
-        params = job.params(**{name: _read(name, value) for name, value in arguments.items() if value is not None})
+        given = [name for name in job.params.model_fields if arguments.get(name) is not None]
+        params = job.params(**{name: _read(name, arguments[name]) for name in given})
         run_id = await admission.start(runtime, job, params)
         async with aclosing(runtime.follow(run_id, visitor().owner)) as snapshots:
             async for run in snapshots:

@@ -13,6 +13,7 @@ from ..runs import Runtime
 from . import api, engine_tab, qa_tab, reasoning_tab, survey_tab, video_tab
 from .expiry import keep_expiring, uploads_folder
 from .samples import examples
+from .video_frames import frames_route
 from .visitors import MB, Door
 
 HEADER = '<header class="masthead"><h1>Studiolo</h1><p>A private research desk that shows its evidence</p></header>'
@@ -81,7 +82,10 @@ def launch(
             theme=THEME,
             css_paths=STYLES,
             allowed_paths=[str(examples.PAPERS), str(runtime.store.folder / "examples")],
-            app_kwargs={"middleware": [Middleware(Door, runtime=runtime, public=public)]},
+            app_kwargs={
+                "middleware": [Middleware(Door, runtime=runtime, public=public)],
+                "routes": [frames_route(runtime)],
+            },
             max_file_size=int(limits.upload_mb * MB) if public else None,
             max_threads=OPEN_STREAMS,
             state_session_capacity=SESSIONS,

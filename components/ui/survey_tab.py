@@ -92,7 +92,7 @@ def build(page: gr.Blocks, runtime: Runtime) -> Tab:
 
 def _settings(runtime: Runtime) -> dict[str, Any]:
     settings: dict[str, Any] = {
-        "length": gr.Radio(["short", "standard", "long"], value="short", label="Length"),
+        "length": gr.Radio(["short", "standard", "long"], value=runtime.profile.survey_length, label="Length"),
         "sections": gr.Slider(0, 12, 0, step=1, label="Sections", info="At 0, the length decides."),
     }
     with gr.Row():

@@ -16,7 +16,7 @@ from ..errors import InputError
 from ..runs import Runtime, Snapshot
 from ..video.archive import Archive
 from ..video.budget import spread
-from ..video.models import Answer, Entry, Memory, Recall, clock, frame_file, frames_folder
+from ..video.models import Answer, Entry, Memory, Recall, clock, frame_file
 from .markup import fold
 
 PAGE, LIVE_PAGE, WAITING = 160, 40, 4  # Notes on show; and frames that the model has yet to describe.
@@ -191,13 +191,13 @@ def _browse(start: float, label: str) -> str:
 
 
 def _frame(folder: Path, time: float) -> str:
-    address = f"{_served(frames_folder(folder))}/{frame_file(folder, time).name}"
+    address = f"frames/{folder.name}/{round(time * 1000)}"
     return f'<img data-time="{time}" src="{address}" alt="The frame at {clock(time)}" loading="lazy">'
 
 
 @cache
 def _served(path: Path) -> str:
-    """An address for a run's video or frames, so that an update need not carry them. An upload has one already."""
+    """An address for a run's video. An upload has one already; any other file was named in the CLI."""
     path = path.resolve()
     if not path.is_relative_to(Path(get_upload_folder()).resolve()):
         gr.set_static_paths(path)

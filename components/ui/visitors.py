@@ -78,7 +78,7 @@ class Door:
     def __init__(self, app: ASGIApp, runtime: Runtime, public: bool) -> None:
         self._app, self._runtime, self._public = app, runtime, public
         self._lifetime = int(runtime.limits.keep_days * DAY)
-        self._visitors = TTLCache[str, Visitor](VISITORS_REMEMBERED, max(self._lifetime, 1))
+        self._visitors: TTLCache[str, Visitor] = TTLCache(VISITORS_REMEMBERED, max(self._lifetime, 1))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":

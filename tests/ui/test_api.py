@@ -21,6 +21,8 @@ def test_the_four_endpoints_give_the_commands_json(client, model, tmp_path):
     assert answer["sources"][0]["location"] == "handbook.md"
     memory = client.predict(handle_file(examples.video(tmp_path)), ask="What?", api_name="/video")
     assert (memory["frames_seen"], len(memory["answers"])) == (6, 1)
+    later = client.predict(after=memory["run"], ask=["And then?"], api_name="/video")
+    assert [answer["question"] for answer in later["answers"]] == ["And then?"]
     model.thinks, model.reply = True, lambda request: "<think>Add.</think>\\boxed{12}"
     assert client.predict("7 + 5?", api_name="/reason")["votes"] == {"12": 4}
 
@@ -40,6 +42,7 @@ def test_bad_input_gets_a_sentence_and_the_next_request_is_served(client):
         ("/reason", ["1 + 1", 1000], "Invalid n"),
         ("/reason", ["word " * 5000], "reads at most 4,096"),
         ("/ask", ["Why?", [{"path": str(examples.PAPERS)}]], "must be uploaded"),
+        ("/video", [], "(?i)there is no video"),
         ("/video", [str(examples.PAPERS)], "must be uploaded"),
     ]:
         with pytest.raises(AppError, match=message):

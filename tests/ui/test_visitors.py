@@ -116,6 +116,17 @@ def test_in_the_browser_a_visitor_keeps_their_own_and_sees_no_one_elses(page, br
     other.close()
 
 
+@pytest.mark.parametrize("limits", [{}])
+def test_a_videos_frames_are_its_visitors_own_and_name_no_folder(page, url, runtime):
+    open_tab(page, "Video memory")
+    page.get_by_role("button", name="Shapes and a sign").click()
+    expect(page.get_by_role("button", name="Download chapters")).to_be_visible(timeout=30_000)
+    address = url + page.locator("#video-result figure img").first.get_attribute("src")
+    assert page.request.get(address).headers["content-type"] == "image/jpeg"
+    assert httpx.get(address).status_code == 404
+    assert str(runtime.store.folder) not in page.locator("#video-tab").inner_html()
+
+
 def test_what_is_past_a_limit_is_refused_before_a_model_is_asked(visit, url, model, tmp_path):
     client, book = visit(), write_pdf(tmp_path / "book.pdf", *[lines("A page.")] * 3)
     for endpoint, arguments, message in [
