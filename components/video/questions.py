@@ -16,7 +16,7 @@ from .models import Alert, Answer, Note, clock
 from .question_prompt import memory_prefix, question_request
 from .sight import Sight
 from .watch import Watch, tally
-from .wording import MOMENT, Query, Subject, read_condition, read_question
+from .wording import MOMENT, Query, Stretch, Subject, read_condition, read_question
 
 LISTED = 12  # Times in an answer.
 GROUNDED = 0.7  # The share of a small model's words that must be in the notes.
@@ -63,8 +63,7 @@ class Questioner:
             self._inbox.watch_for(query.condition)
             reply.answer = f"From now on there is an alert for “{query.condition}”."
         elif query.kind in ("watch", "count"):
-            alerts = await self.episodes(query.condition)
-            reply.answer, reply.times = tally(alerts, LISTED) if alerts else "", [alert.start for alert in alerts]
+            await self._count(reply, query)
         elif query.kind == "when":
             await self._when(reply, query)
         else:
@@ -72,8 +71,17 @@ class Questioner:
         reply.answer = reply.answer or "That was not seen or heard in the video."
         return reply
 
+    async def _count(self, reply: Answer, query: Query) -> None:
+        """If there is nothing to count, the answer may have been said, as to "How often does the ferry run?"."""
+        if episodes := await self.episodes(query.condition):
+            if alerts := await self._asked_about(query, episodes):
+                reply.answer, reply.times = tally(alerts, LISTED), [alert.start for alert in alerts]
+        elif not read_condition(query.condition).spoken and (said := await self._said(reply.question, query)):
+            reply.answer, reply.times = _cited(await recall.in_full(self._archive, said[0])), [said[0].start]
+
     async def _when(self, reply: Answer, query: Query) -> None:
         notes = await self._occasions(reply.question, query, read_condition(query.condition))
+        notes = await self._asked_about(query, notes)
         firsts = [note for note, last in zip(notes, [None, *notes], strict=False) if not last or note.start > last.end]
         if firsts := firsts[::-1] if re.search(r"(?i)\blast\b", query.condition) else firsts:
             reply.times = [note.start for note in firsts[:LISTED]]
@@ -88,10 +96,20 @@ class Questioner:
         if named and (subject.spoken or all(note.kind == "frame" for note in named)):
             return named
         # "When does the ferry arrive?" may be after something that is said, and not after each mention of a ferry.
-        best = (await recall.relevant(self._run, self._archive, question, query.words))[:1]
-        if found := [note for note in best if note.kind == "speech"] or named:
+        if found := await self._said(question, query) or named:
             return found
         return [] if subject.spoken else sorted(await self._look_again(subject), key=lambda note: note.start)
+
+    async def _said(self, question: str, query: Query) -> list[Note]:
+        """The best note, if it is speech."""
+        best = (await recall.relevant(self._run, self._archive, question, query.words))[:1]
+        return [note for note in best if note.kind == "speech"]
+
+    async def _asked_about(self, query: Query, found: list[recall.Timed]) -> list[recall.Timed]:
+        """Those "in the first minute", if the question says so."""
+        if query.stretch and not query.stretch.is_moment:
+            return await recall.within(self._archive, query.stretch, found)
+        return found
 
     async def _open(self, reply: Answer, query: Query) -> None:
         """From the notes; or else from the best frame, or from any frame that shows the subject."""
@@ -114,11 +132,13 @@ class Questioner:
 
     async def _moments(self, question: str, query: Query, history: Sequence[Answer]) -> list[Note]:
         found = await recall.relevant(self._run, self._archive, question, query.words) if query.words else []
-        # In "Who left at 10:30?" the time may be one that was said, and not one in the video.
-        if query.stretch and (named := await recall.during(self._archive, *query.stretch)):
-            return [note for note in found if note in named] or named
+        if (stretch := query.stretch) and (named := await recall.during(self._archive, stretch)):
+            then = [*named, *await recall.within(self._archive, stretch, found)]
+            # In "Who left at 10:30?" the time may be one that was said, and not one in the video.
+            said = [note for note in found if stretch.wording and stretch.wording in note.text]
+            return [note for note in found if note in then] or said or named
         if not found and query.refers_back and history and (times := history[-1].times):
-            return await recall.during(self._archive, times[0], times[0] + MOMENT / 3)
+            return await recall.during(self._archive, Stretch(times[0], times[0] + MOMENT / 3))
         return found if query.words else await memory_prefix(self._archive)
 
     async def _write(self, reply: Answer, query: Query, moments: list[Note], history: Sequence[Answer]) -> bool:

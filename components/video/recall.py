@@ -3,14 +3,17 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import TypeVar
 
 from ..errors import ModelError
 from ..evidence import keywords
 from ..evidence.language import can_read
 from ..runs import Run
 from .archive import Archive
-from .models import Note
-from .wording import Subject
+from .models import Alert, Note
+from .wording import Stretch, Subject
+
+Timed = TypeVar("Timed", Note, Alert)
 
 # Reranked for a question, at about 10 ms each on two cores. A short video's notes are all read, whatever their words.
 CANDIDATES, READ_WHOLE = 16, 96
@@ -51,8 +54,14 @@ async def at(archive: Archive, time: float) -> list[Note]:
     return [note for note in notes if note.start == time][:1]
 
 
-async def during(archive: Archive, start: float, end: float) -> list[Note]:
+async def within(archive: Archive, stretch: Stretch, found: Sequence[Timed]) -> list[Timed]:
+    start, end = await _start(archive, stretch), stretch.end
+    return [each for each in found if (each.end > start or each.start >= start) and each.start < end]
+
+
+async def during(archive: Archive, stretch: Stretch) -> list[Note]:
     """Some of what was seen and said in a stretch, or last of all."""
+    start, end = await _start(archive, stretch), stretch.end
     if start == math.inf:
         return [*await archive.latest("frame", 1), *await archive.latest("speech", 2)]
     notes = [*await archive.sample("frame", MOMENTS, start, end), *await archive.sample("speech", MOMENTS, start, end)]
@@ -85,6 +94,13 @@ async def in_full(archive: Archive, note: Note) -> Note:
             break
         lines.append(line)
     return Note(kind="speech", start=lines[0].start, end=lines[-1].end, text=" ".join(line.text for line in lines))
+
+
+async def _start(archive: Archive, stretch: Stretch) -> float:
+    if stretch.start >= 0:
+        return stretch.start
+    newest = [*await archive.latest("frame", 1), *await archive.latest("speech", 1)]
+    return max((note.end for note in newest), default=0) + stretch.start
 
 
 def _score(reranked: float, share: float) -> float:

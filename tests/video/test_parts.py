@@ -127,6 +127,19 @@ def test_an_account_is_read_however_it_is_dressed(reply):
         ("a sign that says STOP", Subject("a sign that says STOP")),
         ("someone says “thank you”", Subject("thank you", spoken=True)),
         ("the budget is mentioned", Subject("the budget", spoken=True)),
+        ("when someone comes in", Subject("a person")),
+        ("Could you notify me as soon as the elephant is in the frame, please?", Subject("an elephant")),
+        ("the bus arrived", Subject("a bus")),
+        ("the dogs are barking", Subject("dogs are barking")),
+        ("a dog comes into the room", Subject("a dog")),
+        ("a cat appears on the table", Subject("a cat on the table")),
+        ("a cat appears on the screen for the first time", Subject("a cat")),
+        ("a visible crack", Subject("a visible crack")),
+        ("a wrapped present", Subject("a wrapped present")),
+        ("the boarding pass is shown", Subject("a boarding pass")),
+        ("if the speaker starts talking about owls", Subject("owls", spoken=True)),
+        ("the word budget", Subject("budget", spoken=True)),
+        ("?", Subject("?")),
     ],
 )
 def test_a_condition_comes_down_to_what_a_frame_or_a_sentence_can_hold(condition, subject):
@@ -143,11 +156,37 @@ def test_a_condition_comes_down_to_what_a_frame_or_a_sentence_can_hold(condition
         ("What happens at 15 seconds?", "open", (15, 18)),
         ("What is going on now?", "open", (math.inf, math.inf)),
         ("What is at the end of the road?", "open", None),
+        ("when red car appear", "when", None),
+        ("Okay, when's the bus?", "when", None),
+        ("At what timestamp does the cat appear?", "when", None),
+        ("Show me when the dog appears", "when", None),
+        ("What time is it on the clock?", "open", None),
+        ("Can you alert me if a dog appears?", "watch", None),
+        ("How many people come in?", "count", None),
+        ("How many students pass the exam?", "open", None),
+        ("Count how many times a bus passes in the first minute", "count", (0, 60)),
+        ("What happened in the last 5 minutes?", "open", (-300, math.inf)),
+        ("What just happened?", "open", (math.inf, math.inf)),
+        ("What happens between 1 and 2 minutes?", "open", (60, 120)),
+        ("What happens 0:10-0:20?", "open", (10, 20)),
+        ("What happens at 1m20s?", "open", (80, 83)),
+        ("What happens at 1 hour 2 min", "open", (3720, 3723)),
+        ("What happens at minute 2?", "open", (120, 123)),
+        ("What happens around 1.5 minutes?", "open", (90, 93)),
+        ("What happens before 0:30?", "open", (0, 30)),
+        ("When does a bus pass after 1:20?", "when", (80, math.inf)),
+        ("Why does it take 40 minutes?", "open", None),
+        ("Who is at 5 Main Street?", "open", None),
     ],
 )
 def test_a_question_is_read_for_its_kind_and_its_time(question, kind, stretch):
     query = read_question(question)
-    assert (query.kind, query.stretch) == (kind, stretch)
+    assert (query.kind, query.stretch and (query.stretch.start, query.stretch.end)) == (kind, stretch)
+
+
+@pytest.mark.parametrize("question", ["Give me an overview", "What are the key takeaways?", "tl;dr"])
+def test_a_question_about_the_whole_has_no_subject_to_look_for(question):
+    assert read_question(question).words == []
 
 
 @quick

@@ -30,6 +30,11 @@ def answering(model, text):
         ("When does the speaker mention tickets?", [8], "At 0:08: “Tickets cost five euros.”"),
         ("How many times is the blue wall shown?", [3, 9], "Twice: at 0:03 and 0:09."),
         ("How often does someone say ticket?", [8], "Once: at 0:08."),
+        ("How many times is the blue wall shown in the first 8 seconds?", [3], "Once: at 0:03."),
+        ("How many times is the blue wall shown in the last 4 seconds?", [9], "Once: at 0:09."),
+        ("When does the blue wall appear after 0:07?", [9], "At 0:09: A blue wall."),
+        ("When does the green wall appear before 0:05?", [], "That was not seen or heard in the video."),
+        ("How often does the ferry leave?", [1], "At 0:01: “The ferry leaves at 10:30 from the north pier.”"),
         ("What is there at 0:06?", [6], "A green wall. (At 0:06)"),
         ("What do tickets cost?", [8], "At 0:08: “Tickets cost five euros.”"),
         ("When does the yellow wall appear?", [], "That was not seen or heard in the video."),
@@ -47,6 +52,12 @@ def test_when_may_ask_for_a_time_that_is_said(perform, clip, tmp_path):
     questions = ["When does the ferry arrive?", "When is the ferry mentioned?"]
     memory = perform(VIDEO, file=clip(("red", 9)), subtitles=subtitles, ask=questions)
     assert [reply.times for reply in memory.answers] == [[6], [0, 6]]
+
+
+def test_a_time_that_is_said_is_not_taken_for_one_in_the_video(perform, clip, tmp_path):
+    subtitles = write_subtitles(tmp_path / "a.srt", (1, "The cook stirs the sauce after 5 seconds."))
+    memory = perform(VIDEO, file=clip(*WALLS), subtitles=subtitles, ask=["Who stirs the sauce after 5 seconds?"])
+    assert memory.answers[0].times == [1]
 
 
 def test_a_later_question_watches_nothing_again(ask, model, tmp_path):
