@@ -99,6 +99,18 @@ def test_subtitles_are_read_as_they_are_shown(tmp_path, text):
     assert (spans(notes), [note.text for note in notes]) == ([(2, 3.5), (5, 6)], ["Salt & pepper", "42"])
 
 
+@pytest.mark.parametrize("header", ["WEBVTT\n\n", "1\n"])
+@pytest.mark.parametrize("words", ["In the year\n1984", "if a < b and c > d", "the set {1, 2}"])
+def test_words_that_look_like_markup_are_kept(tmp_path, header, words):
+    (tmp_path / "talk").write_text(f"{header}00:00:02.000 --> 00:00:03.000\n{{\\an8}}<I>So</I> {words}\n")
+    assert [note.text for note in read_subtitles(tmp_path / "talk")] == [" ".join(["So", *words.split()])]
+
+
+def test_several_lines_may_roll_over(tmp_path):
+    subtitles = write_subtitles(tmp_path / "talk.srt", (0, r"one\Ntwo\Nthree"), (2, r"two\Nthree\Nfour"))
+    assert [note.text for note in read_subtitles(subtitles)] == ["one two three", "four"]
+
+
 def test_a_line_that_rolls_over_is_said_once(tmp_path):
     subtitles = write_subtitles(tmp_path / "talk.vtt", (0, "one"), (2, r"one\Ntwo"), (4, r"two\Nthree"), (9, "three"))
     assert [note.text for note in read_subtitles(subtitles)] == ["one", "two", "three", "three"]
