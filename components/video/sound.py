@@ -20,6 +20,7 @@ SILENCE = 1e-3  # A peak of -60 dB.
 MARGIN = SAMPLE_RATE // 5  # Of silence, left on either side of a sound.
 PAUSE = SAMPLE_RATE // 2  # A window ends in the quietest stretch of this length in its last third.
 JITTER = SAMPLE_RATE // 10  # A packet that is later than this follows a hole in the track.
+GUESSED_LENGTH = ("mp3", "aac")  # Without a header, from the size and the first packets' bit rate: often far too long.
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Sound:
         with open_media(path) as container:
             self._start = (container.start_time or 0) / av.time_base
             self.duration = container.duration / av.time_base if container.duration else None
+            self._may_be_cut = container.format.name not in GUESSED_LENGTH or _lacks_bytes(container)
 
     def windows(self) -> Iterator[Window]:
         pieces, held, position = [np.zeros(0, np.float32)], 0, 0
@@ -54,7 +56,7 @@ class Sound:
                     pieces, held, position = [samples[cut:]], held - cut, position + cut
         yield _trimmed(position, np.concatenate(pieces))
         self.end = round((position + held) / SAMPLE_RATE, 3)
-        self.cut_off = self.end + max(self._start, 0) < (self.duration or 0) - SLACK
+        self.cut_off = self._may_be_cut and self.end + max(self._start, 0) < (self.duration or 0) - SLACK
 
     def _track(self, container: InputContainer) -> Iterator[Samples]:
         """Mono samples from the start of playback, with silence wherever the track has a hole."""
@@ -80,6 +82,12 @@ def onset(samples: Samples) -> float | None:
     if levels.max(initial=0) < SILENCE:
         return None
     return int(np.argmax(levels > levels.max() / 10)) / SAMPLE_RATE
+
+
+def _lacks_bytes(container: InputContainer) -> bool:
+    """Whether the file is smaller than its length and bit rate call for, which a guessed length never makes it."""
+    seconds = (container.duration or 0) / av.time_base - SLACK
+    return container.size < seconds * (container.streams.audio[0].bit_rate or 0) / 8
 
 
 def _decoded(container: InputContainer) -> Iterator[av.AudioFrame]:

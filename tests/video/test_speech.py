@@ -69,10 +69,18 @@ def test_sound_keeps_its_place_after_a_hole_in_the_track(tmp_path):
     assert heard == pytest.approx([0, 100], abs=0.3)
 
 
-def test_half_a_recording_says_where_it_ended(finish, tmp_path):
-    file = write_sound(tmp_path / "talk.flac", 20, range(20), "flac")
+def test_a_whole_recording_whose_length_is_overestimated_is_not_cut_off(tmp_path):
+    sound = Sound(write_sound(tmp_path / "talk.aac", 120, range(100, 120)))
+    list(sound.windows())
+    assert sound.duration > 2 * sound.end
+    assert not sound.cut_off
+
+
+@pytest.mark.parametrize("codec", ["flac", "mp3"])
+def test_half_a_recording_says_where_it_ended(finish, tmp_path, codec):
+    file = write_sound(tmp_path / f"talk.{codec}", 19, range(19), codec)
     file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
-    assert finish(VIDEO, file=file).notices[0].startswith("talk.flac is cut off: it could be read up to 0:0")
+    assert finish(VIDEO, file=file).notices[0].startswith(f"talk.{codec} is cut off: it could be read up to 0:0")
 
 
 def test_subtitles_take_the_place_of_hearing_and_end_with_the_video(finish, planner, clip, tmp_path):
