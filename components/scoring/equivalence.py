@@ -57,11 +57,13 @@ def _spelling(text: str) -> str:
 
 def _expression(text: str) -> str:
     """A number goes to math-verify without its unit, which would be read as a product of variables."""
-    number = read_number(text)
+    name, equals, right = text.rpartition("=")
+    number = read_number(right.strip())
     if number is None or number.percent:
         return text.replace("%", r"\%")
     value = number.value
-    return f"{Decimal(value.numerator) / value.denominator:f}" if number.decimal_places else str(value)
+    digits = f"{Decimal(value.numerator) / value.denominator:f}" if number.decimal_places else value
+    return f"{name}{equals}{digits}"
 
 
 def _verified(a: str, b: str) -> bool:

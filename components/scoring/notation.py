@@ -1,6 +1,7 @@
 """Reading an answer as people and models write it: typesetting removed, and plain numbers as exact fractions."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
@@ -16,26 +17,31 @@ _REWRITES = [
     (r"\\(?:left|right|displaystyle)(?![a-zA-Z])|\\!|\\?\$|\\[()]|^\\\[|\\\]$|[€£¥]", ""),
     (r"(?<!\\)\\[,;: ]|~|\\q?quad\b", " "),
     (r"\\[dt]frac", r"\\frac"),
-    (r"−", "-"),
+    (r"[−–]", "-"),
+    (r"⁄", "/"),
     (r"√", r"\\sqrt "),
     (r"(?<=[\w)])\*\*(?=[\w(])", "^"),
     (r"_\{(\d)\}", r"_\1"),
     (r"\{,\}", ","),
     (r"\\%| ?\bper ?cent\b", "%"),
     (r"\^ ?\\circ|\^ ?\{\\circ\}|°", ""),
-    # Upright text after a number is a unit, even a single letter, which would otherwise be a variable.
-    (r"(?<=[\d}]) *\\(?:text|mathrm|mbox)\{ *[a-df-hj-zA-Z] *\}(?:\^\{?[23]\}?)?$", ""),
+    # Upright text after a number is a unit, even a letter or two, which would otherwise be variables.
+    (r"(?<=[\d}]) *\\(?:text|mathrm|mbox)\{ *(?![ei] *\}|(?i:am|pm|bc|pi))[A-Za-z]{1,2} *\}(?:\^\{?[23]\}?)?$", ""),
     (r"\\(?:text(?:bf|it|rm)?|math(?:bf|rm)|mbox)\{([^{}]*)\}", r" \1 "),
     (r"\s+", " "),
     (r"^ | ?\.? ?$", ""),
-    (r"^\(([A-J])\)(?: \w.*)?$|^([A-J])\)$|^\(([a-j])\)$", r"\1\2\3"),
+    (r"^(?:[Oo]ption|[Cc]hoice) (?=\(?[A-J]\b)", ""),
+    (r"^\(?([A-J])\)(?: \w.*)?$|^\(([a-j])\)$", r"\1\2"),
 ]
+# Any other two letters are a product of variables, as in \frac{1}{2} bh.
+_SHORT_UNITS = "[cdkmn]m|[km]g|m[lLs]|ft|in|yd|mi|oz|lb|hr|sq|cu|Hz|k[JW]|Pa"
 _DECIMAL = r"(?:[1-9]\d{0,2}(?:[, ]\d{3})+|\d+)(?:\.\d*)?|\.\d+"
 _NUMBER = re.compile(
     rf"(?P<sign>[-+]?) ?(?:(?P<decimal>(?:{_DECIMAL})(?:[eE][-+]?\d{{1,3}})?)"
     r"|(?:(?P<whole>\d+) )?(?P<top>\d+) ?/ ?(?P<bottom>0*[1-9]\d*))"
     rf"(?: (?P<scale>{'|'.join(_SCALES)}))?(?P<percent> ?%)?"
-    r"(?P<unit>(?: [A-Za-z]{2,}|[ckm]m|[km]g)(?:[ /-][A-Za-z]+)*(?: ?\^\{?[23]\}?|[²³])?)?"
+    rf"(?P<unit>(?: [A-Za-z]{{3,}}| (?:{_SHORT_UNITS})|[ckm]m|[km]g)"
+    r"(?:[ /-][A-Za-z]+)*(?: ?\^\{?[23]\}?)?)?"
 )
 
 
@@ -49,6 +55,9 @@ class Number:
 @lru_cache(maxsize=1024)  # A vote compares each of its answers with every other.
 def normalise(answer: str) -> str:
     """The answer without fonts, spacing, delimiters, currency and degree signs, or a closing full stop."""
+    # NFKC makes plain digits of these, which would join the number before them.
+    answer = re.sub("[⁻⁰¹²³⁴-⁹]+", r"^{\g<0>}", re.sub("[¼-¾⅐-⅞]", r" \g<0>", answer))
+    answer = unicodedata.normalize("NFKC", answer)
     for pattern, replacement in _REWRITES:
         answer = re.sub(pattern, replacement, answer.strip())
     return answer

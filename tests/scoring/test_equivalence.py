@@ -33,17 +33,17 @@ async def test_plain_numbers_are_compared_by_value_in_process(monkeypatch):
     monkeypatch.setattr(equivalence, "_verified", None)
     await assert_groups(
         [
-            ["0.5", ".50", "1/2", r"\frac{1}{2}", r"\dfrac12", r"$\frac{2}{4}$", "5e-1"],
-            ["-0.5", r"-\frac{1}{2}", "−1/2"],
-            ["025", "25", r"25^\circ", r"25\text{ m}", r"25 \, \text{cm}^2", "25cm"],
+            ["0.5", ".50", "1/2", r"\frac{1}{2}", r"\dfrac12", r"$\frac{2}{4}$", "5e-1", "½", "０.５"],
+            ["-0.5", r"-\frac{1}{2}", "−1/2", "–0.5"],
+            ["025", "25", r"25^\circ", r"25\text{ m}", r"25 \, \text{cm}^2", "25cm", "25 ft²", r"25 \text{ eV}"],
             ["1,000", "1000", "1{,}000", r"1,\!000", r"1\,000", "1 thousand"],
             ["$18", r"\$18", "18 dollars", "18.00", "18.", "18", "18 eggs a day"],
             ["180"],
             ["18 million", "18,000,000"],
-            [r"1\frac{1}{4}", "1 1/4", "1.25"],
+            [r"1\frac{1}{4}", "1 1/4", "1¼", "1.25"],
             ["1/3", "0.333333"],
             ["0.33"],
-            ["0.0000001", r"1.0 \times 10^{-7}"],
+            ["0.0000001", r"1.0 \times 10^{-7}", "1 × 10⁻⁷"],
             ["0.0000002"],
             ["12345678901234567890"],
             ["12345678901234567891"],
@@ -54,7 +54,12 @@ async def test_plain_numbers_are_compared_by_value_in_process(monkeypatch):
 async def test_words_and_letters_are_compared_by_spelling_in_process(monkeypatch):
     monkeypatch.setattr(equivalence, "_verified", None)
     await assert_groups(
-        [["B", "(B)", "b", r"\text{(B)}", r"\textbf{(B) } 12"], ["C"], ["Listen.", r"\text{listen}"], ["silent"]]
+        [
+            ["B", "(B)", "b", r"\text{(B)}", r"\textbf{(B) } 12", "B) Paris", r"\text{Option B}"],
+            ["C"],
+            ["Listen.", r"\text{listen}"],
+            ["silent"],
+        ]
     )
 
 
@@ -77,8 +82,10 @@ async def test_expressions_are_compared_as_mathematics():
     await assert_groups(
         [
             [r"\frac{\sqrt{2}}{2}", r"\frac{1}{\sqrt2}", "0.7071068", "√2/2"],
-            ["(x+1)^2", "x^2 + 2x + 1"],
-            ["4", "x = 4", "2^2", "2**2", "4 apples"],
+            ["(x+1)^2", "x^2 + 2x + 1", "(x+1)²"],
+            [r"\frac{1}{2} bh", "bh/2"],
+            [r"\frac{1}{2} ab"],
+            ["4", "x = 4", "2^2", "2**2", "4 apples", r"x = 4 \text{ apples}"],
             ["4t"],
             ["4 or 5", "5, 4"],
             [r"4\pi"],
