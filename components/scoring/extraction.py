@@ -10,22 +10,32 @@ CLOSING_CHARACTERS = 4000
 CLOSING_SENTENCES = 2
 
 _BRACE = re.compile(r"(?P<box>\\(?:boxed|fbox)\s*\{)|\\.|[{}]")
+_BARE_BOX = re.compile(r"\\boxed ?(-?\d+(?:\.\d+)?)")
 _NUMERAL = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|\.\d+"
 _NUMBER = (
-    r"(?<![A-Za-z\d_.^])(?<![A-Za-z]-)[-−]?\$?(?:\d+ (?=\d+/\d))?"  # Not the 2 of H2O, nor the 19 of COVID-19.
+    r"(?<![A-Za-z\d_.^])(?<![A-Za-z]-)[-−–]?\$?(?:\d+ (?=\d+/\d))?"  # Not the 2 of H2O, nor the 19 of COVID-19.
     rf"(?:{_NUMERAL})(?:[/:]\d+|e[-+]?\d+)?(?:%| (?:thousand|[mb]illion)\b)?"
 )
 # A dollar sign opens mathematics only when its partner follows a non-space and precedes no digit: "$5 or $6" is money.
 _MATH = r"\$\$(?s:.+?)\$\$|\\\[(?s:.+?)\\\]|\\\(.+?\\\)|(?<!\\)\$(?:\\.|[^$\\\n])+(?<!\s)\$(?!\d)"
 _VALUE = re.compile(rf"(?P<math>{_MATH})|-?\\[dt]?frac\{{\d+\}}\{{\d+\}}|{_NUMBER}")
 _CUE = re.compile(
-    r"\banswer(?: to (?:the|this|your) \w+)?(?: is\b| would be\b| ?:):?|\bfinal answer(?=\n)|答案(?:[是为][:：]?|[:：])"
+    r"(?<!this )\banswer(?: to (?:the|this|your) \w+)?(?: is\b| (?:would|should|must) be\b| ?:):?"
+    r"|\bfinal answer(?=\n)|<answer>|答案(?:[是为][:：]?|[:：])"
     rf"|####(?= *(?:{_NUMBER})\.? *\n|.*\Z)",  # Anywhere else, four hashes are a Markdown heading.
     re.IGNORECASE,
 )
-_SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b[DM]r)(?<!\bSt)[.!?](?:\s+|$)|[。！？\n]")
+_SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b[DM]r)(?<!\bSt)[.!?](?:\s+|$)|[。！？\n]|</answer>")
 _ASIDE = re.compile(r",? (?:because|since|which|as|so|but)\b| \([a-z]{2}")
-_HEDGE = re.compile(r"^(?:(?:therefore|thus|indeed|simply|about|approximately|option|choice),? )+", re.IGNORECASE)
+_HEDGE = re.compile(
+    r"^(?:(?:therefore|thus|then|indeed|simply|just|exactly|clearly|probably|(?:most )?likely|still|equal to"
+    r"|about|approximately|roughly|≈|option|choice),? )+",
+    re.IGNORECASE,
+)
+# A check of the answer, which was given earlier.
+_VERDICT = re.compile(r"(?:(?:in)?correct|wrong|consistent|reasonable|verified|confirmed|unique|helpful|based on)\b")
+# A count, and then its circumstances: "72 clips in April and May".
+_COUNT = re.compile(rf"({_NUMBER}(?: [a-z]{{3,}})+?) (?:in|for|after|at|on|from|with|over)\b")
 # What follows the cue goes on as prose: "that nobody knows", "as follows:", "Janet makes $18 a day".
 _PROSE = re.compile(r"(?:that|not|as|in the)\b|.*:$|(?:[A-Za-z'’]{2,} ){2,}\$?\d")
 _LETTER = re.compile(r"\(([A-J])\)(?= *$| +(?!(?:and|or)\b)\w|[.:])|([A-J])(?:[.):](?= |$)|$)", re.MULTILINE)
@@ -33,6 +43,8 @@ _CHOSEN = re.compile(
     r"(?i:\b(?:option|choice|correct \w+) is|\bI (?:would )?(?:choose|pick)(?: option)?):? \\?[($]?([A-J])\b"
     r"|\b([A-J])\)? is (?:the )?(?:correct|right|best)\b"
 )
+# Bold at the start of a line is a heading.
+_STRESSED = re.compile(rf"\w:? \*\*({_NUMBER})(?: [A-Za-z]+)*\.?\*\*")
 _LIST_MARKER = re.compile(r"^[ #]*(?:\d+[.)] |Step \d+)|\[\d+\]", re.MULTILINE)
 
 
@@ -42,7 +54,7 @@ def extract_answer(response: str) -> str | None:
     if boxed := last_box(text):
         return boxed
     closing = _closing(text)
-    return _stated(closing) or _choice(closing) or _final_value(closing)
+    return _stated(closing) or _choice(closing) or _stressed(text) or _final_value(closing)
 
 
 def states_answer(text: str) -> bool:
@@ -66,18 +78,20 @@ def last_box(text: str) -> str | None:
     """An empty box echoes the instruction and an unclosed one was cut off, so neither counts."""
     opened: list[re.Match[str]] = []
     start = end = 0
+    text = _BARE_BOX.sub(r"\\boxed{\1}", text)
     for token in _BRACE.finditer(text):
         if token["box"] or token[0] == "{":
             opened.append(token)
         elif token[0] == "}" and opened:
             opening = opened.pop()
-            if opening["box"] and token.start() > opening.end():
+            if opening["box"] and token.start() > opening.end() > start:  # Of nested boxes, the inner one.
                 start, end = opening.end(), token.start()
     return text[start:end].strip() or None
 
 
 def _closing(text: str) -> str:
     closing = "\n".join(text.strip()[-CLOSING_CHARACTERS:].splitlines())
+    closing = re.sub(r"(?<!\S)([*_])([^\s*_]+)\1(?![\w(])", r"\2", closing)  # Italics.
     return re.sub(r"(?<![\w)])\*\*|\*\*(?![\w(])", "", closing)  # Bold, but not the power in 2**3.
 
 
@@ -95,10 +109,10 @@ def _leading_answer(text: str) -> str | None:
     if (math := re.match(_MATH, text)) and not re.match(r",? (?:and |or )?(?:\$|\\\()", text[math.end() :]):
         return _result(math[0])
     phrase = _ASIDE.split(_SENTENCE_END.split(text, maxsplit=1)[0], maxsplit=1)[0].strip(' ,."“”`')
-    if not phrase or _PROSE.match(phrase):
+    if not phrase or _PROSE.match(phrase) or _VERDICT.match(phrase):
         return None
     if is_short(phrase):
-        return _result(phrase)
+        return count[1] if (count := _COUNT.match(phrase)) else _result(phrase)
     number = re.match(_NUMBER, phrase)
     return number[0] if number else None
 
@@ -111,6 +125,12 @@ def _choice(text: str) -> str | None:
     if len(lettered) != 1:  # Several lettered lines list the options, and choose none.
         return None
     return lettered.get(lines[-1]) or lettered.get(lines[0])
+
+
+def _stressed(text: str) -> str | None:
+    """The number that the last line puts in bold, wherever in the line it is."""
+    numbers: list[str] = _STRESSED.findall(text.strip()[-CLOSING_CHARACTERS:].rpartition("\n")[2])
+    return numbers[-1] if numbers else None
 
 
 def _final_value(text: str) -> str | None:

@@ -18,6 +18,8 @@ seeded = settings(derandomize=True, deadline=None)
         (r"\boxed{7}, which I put in \boxed{} as asked", "7"),
         (r"\boxed{7} or perhaps \boxed{\frac{1}{", "7"),
         (r"<think>\boxed{1}</think>It is 2.", "2"),
+        (r"So $\boxed 12$, in 3 steps.", "12"),
+        (r"\boxed{\boxed{4}}", "4"),
         (r"<think>So far \boxed{1}", None),
     ],
 )
@@ -42,6 +44,13 @@ def test_the_last_complete_box_after_the_thinking_wins(response, answer):
         ("The answer is as follows:\nShe has 5 left.", "5"),
         ("9 * 2 = 18\n#### 18\nThat was 1 way.", "18"),
         ("#### Step 1\nAdd them.\n#### Result\nShe has 12 left.", "12"),
+        ("The answer is 5. Indeed 2 + 3 = 5, so the answer is correct.", "5"),
+        ("Answer: Paris\nI hope this answer is what you wanted!", "Paris"),
+        ("The answer should be 7. That took 3 steps.", "7"),
+        ("The answer is most likely *7*.", "7"),
+        ("The answer is 2 *x* y.", "2 x y"),
+        ("The answer is 72 clips in April and May.", "72 clips"),
+        ("<answer> Paris </answer>", "Paris"),
         ("所以答案是 42。", "42"),
     ],
 )
@@ -58,6 +67,8 @@ def test_a_stated_answer_is_taken_without_its_explanation(response, answer):
         "The answer is B. It has 4 legs.",
         "The answer is B because it has 4 legs.",
         "The answer is option B",
+        "The answer is clearly B.",
+        "<answer>B</answer>",
         "**B.** Paris\n\nIt has been the capital since 987.",
         "A) 1\nB) 2\nC) 3\nThe correct option is B.",
         r"The correct graph is \(B\).",
@@ -73,6 +84,9 @@ def test_a_choice_letter_comes_before_a_number(response):
     [
         ("She sells 9 eggs and makes 1,800 dollars.\n\nI hope this helps!", "1,800"),
         ("It falls to -3.5.", "-3.5"),
+        ("It falls to –3.5.", "–3.5"),
+        ("Tom has **8 dollars** left after buying 3 pens.", "8"),
+        ("**2** pens cost 6.", "6"),
         ("She pays $5 and then $6.", "$6"),
         ("That leaves 3/4 of the cake.", "3/4"),
         ("The answer is: Janet makes $18 every day.", "$18"),
@@ -116,7 +130,25 @@ def test_a_gsm8k_solution_read_as_a_response_gives_its_gold(public_data):
         assert extract_answer(solution) == gold_answer(solution)
 
 
-PIECES = ["\\boxed{", "{", "}", "$", "\\(", "\\[", "\\", "answer is ", "####", "\n", " ", "1", "1,", ".", "=", "(A)"]
+PIECES = [
+    "\\boxed{",
+    "{",
+    "}",
+    "$",
+    "\\(",
+    "\\[",
+    "\\",
+    "answer is ",
+    "####",
+    "\n",
+    " ",
+    "1",
+    "1,",
+    ".",
+    "=",
+    "(A)",
+    " *",
+]
 noise = st.lists(st.sampled_from(PIECES)).map("".join)
 
 
