@@ -34,6 +34,8 @@ class Keeper:
             self._watches |= {text: Watch(self._run, self.sight, text, self._has_pictures) for text in new}
             self._count()
             await self._archive.save(watched=new)
+            if self._on_screen:  # In a still scene no other key frame would come.
+                await gather(self._watches[text].check([self._on_screen]) for text in new)
 
     async def see(self, notes: Sequence[Note], until: float, at_once: bool = False) -> None:
         """Take in the next notes. A key frame stands for the time until the next one."""

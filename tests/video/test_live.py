@@ -79,6 +79,13 @@ def test_a_standing_question_can_be_added_while_it_runs(feed, perform):
     assert feed.close().result["episodes"] == {"a red wall": 0, "a green wall appears": 1}
 
 
+def test_a_standing_question_that_already_holds_alerts_though_nothing_moves(feed, perform):
+    feed.show((0, "blue"))
+    perform(RECALL, after=feed.id, ask=["Tell me if there is a blue wall"])
+    feed.show((3, "blue"))
+    assert [(alert.start, alert.end) for alert in feed.memory().alerts] == [(0, 3)]
+
+
 def test_a_stopped_camera_run_is_summed_up_by_resuming(feed, runtime, resume, model):
     feed.show((0, "blue"), (2, "red"), (5, "red"))
     runtime.wait(runtime.runs.stop(feed.id, LOCAL_OWNER))
