@@ -48,10 +48,11 @@ class Archive:
         await self.replace("block", [])
 
     async def save(self, notes: Sequence[Note] = (), alerts: Sequence[Alert] = (), watched: Sequence[str] = ()) -> None:
-        """A note or an alert takes the place of one with the same start."""
+        """A note or an alert takes the place of one with the same start. What is `watched` loses its earlier alerts."""
 
         def write(db: sqlite3.Connection) -> None:
             _insert(db, notes)
+            db.executemany("DELETE FROM alerts WHERE condition = ?", zip(watched))
             db.executemany("REPLACE INTO alerts VALUES (:condition, :start, :end)", map(dict, alerts))
             db.executemany("INSERT OR IGNORE INTO conditions VALUES (?)", zip(watched))
 

@@ -53,7 +53,7 @@ class Questioner:
         for done in range(0, len(frames), batch):
             self._run.report(f"Looking for “{condition}”: {done} of {len(frames)} key frames")
             found |= {alert.start: alert for alert in await watch.check(frames[done : done + batch])}
-        if self._complete:  # Otherwise the count would soon be out of date.
+        if self._complete and not watch.missed_frames:  # Otherwise a later count may know better.
             await self._archive.save(alerts=list(found.values()), watched=[condition])
         return list(found.values())
 

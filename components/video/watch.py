@@ -24,6 +24,7 @@ class Watch:
         self._last: Alert | None = None
         self._open = False
         self.count = 0
+        self.missed_frames = False
 
     async def check(self, notes: Sequence[Note]) -> list[Alert]:
         """The alerts that these notes began or changed."""
@@ -69,6 +70,7 @@ class Watch:
             return True
         with suppress(ModelError):
             return await self._sight.shows(frame.start, self._subject.phrase)
+        self.missed_frames = True
         self._run.notify(f"Some frames could not be checked for “{self.condition}”.")
         return None
 

@@ -172,6 +172,19 @@ def test_several_conditions_give_one_alert_for_each_episode(perform, clip):
     assert list(memory.episodes.values()) == [2, 2, 0]
 
 
+def test_a_resume_that_mends_a_failed_check_counts_the_episode_once(finish, resume, model, clip):
+    def reply(request):
+        if request.regex and broken and colour_of(request.images[0]) == "red":
+            raise ModelError("The engine stopped.")
+        return "Yes" if request.regex else watcher.reply(request)
+
+    model.reply, broken = reply, True
+    run = finish(VIDEO, file=clip(("red", 2), ("blue", 2)), watch=["a cat"])
+    assert run.notices == ["Some frames could not be checked for “a cat”."]
+    broken = False
+    assert resume(run.id).result["alerts"] == [{"condition": "a cat", "start": 0, "end": 4}]
+
+
 def test_a_thing_that_a_description_denies_raises_no_alert(perform, model, clip):
     model.reply = lambda request: "No" if request.regex else "An empty street with no people."
     assert perform(VIDEO, file=clip(("red", 2)), watch=["people"]).alerts == []

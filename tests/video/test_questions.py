@@ -1,6 +1,8 @@
 import pytest
 
+from components.errors import ModelError
 from components.reasoning.pipeline import REASON
+from components.video import attempts
 from components.video.pipeline import RECALL, VIDEO
 from components.video.question_prompt import TURNS
 from tests.scripted import prompt_text
@@ -151,6 +153,17 @@ def test_a_saved_memory_can_be_watched_for_something_new(perform, clip):
     first = perform(VIDEO, file=clip(*WALLS))
     later = perform(RECALL, after=first.run, watch=["a blue wall"])
     assert (watcher.spans(later.alerts), later.episodes) == ([(3, 6), (9, 12)], {"a blue wall": 2})
+
+
+def test_a_count_during_which_the_model_failed_is_not_kept(ask, model, monkeypatch):
+    def fail(_request):
+        raise ModelError("The engine stopped.")
+
+    monkeypatch.setattr(attempts, "FIRST_WAIT", 0)
+    model.reply = fail
+    assert ask("How many times is something green shown?").times == []
+    model.reply = watcher.reply
+    assert ask("How many times is something green shown?").times == [6]
 
 
 def test_only_the_owners_video_can_be_asked_about(finish, clip):
