@@ -1,5 +1,6 @@
 """A memory as files."""
 
+import re
 from html import escape
 
 from ..evidence.prose import escape_markdown
@@ -42,7 +43,12 @@ def _items(entries: list[Entry]) -> list[str]:
 
 
 def _text(text: str) -> str:
-    return escape_markdown(" ".join(text.split()))
+    """Also at the start of a line, where "#" would make a heading and "~~~" would make code of all that follows."""
+    return re.sub(r"^[#+-]|~|&(?=#?\w+;)|(^\d+)(?=[.)] )", _escaped, escape_markdown(" ".join(text.split())))
+
+
+def _escaped(sign: re.Match[str]) -> str:
+    return f"{sign[0]}\\" if sign[1] else f"\\{sign[0]}"
 
 
 def _stamp(seconds: float) -> str:

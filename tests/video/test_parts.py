@@ -2,12 +2,14 @@
 
 import asyncio
 import math
+from html import escape
 from itertools import pairwise
 
 import pysubs2
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
 from components.engine import ModelInfo
 from components.engine.catalog import is_small
@@ -200,6 +202,12 @@ def test_a_models_size_is_read_from_its_name():
     small = ["HuggingFaceTB/SmolLM2-360M-Instruct", "qwen3:0.6b", "SmolLM2-1.7B"]
     capable = ["Qwen/Qwen3.6-35B-A3B-FP8", "Qwen2.5-7B-Instruct-1M", "glm-chat-1m", "gpt-4o-mini", "model-1bit"]
     assert [name for name in small + capable if is_small(name)] == small
+
+
+@pytest.mark.parametrize("text", ["# 1 fan", "~~~ tide", "1984. A year", "- 5 degrees", "---", "~~no~~ &lt; R&D"])
+def test_a_summary_is_exported_as_one_plain_paragraph(text):
+    page = MarkdownIt().enable("strikethrough").render(as_markdown(Memory(summary=text), "clip"))
+    assert page.endswith(f"<p>{escape(text)}</p>\n")
 
 
 def test_exports_keep_a_models_text_as_text():
