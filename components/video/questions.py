@@ -66,6 +66,9 @@ class Questioner:
             await self._count(reply, query)
         elif query.kind == "when":
             await self._when(reply, query)
+        elif query.kind == "length":
+            reply.times = [await recall.length(self._archive)]
+            reply.answer = f"It {'ends at' if self._complete else 'has been watched up to'} {clock(reply.times[0])}."
         else:
             await self._open(reply, query)
         reply.answer = reply.answer or "That was not seen or heard in the video."

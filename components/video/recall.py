@@ -3,14 +3,14 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TypeVar
+from typing import TypeVar, get_args
 
 from ..errors import ModelError
 from ..evidence import keywords
 from ..evidence.language import can_read
 from ..runs import Run
 from .archive import Archive
-from .models import Alert, Note
+from .models import Alert, Kind, Note
 from .wording import Stretch, Subject
 
 Timed = TypeVar("Timed", Note, Alert)
@@ -52,6 +52,12 @@ async def at(archive: Archive, time: float) -> list[Note]:
     """The frame, or else the line of speech, that starts then."""
     notes = [*await archive.notes("frame", time, time + 0.001), *await archive.notes("speech", time, time + 0.001)]
     return [note for note in notes if note.start == time][:1]
+
+
+async def length(archive: Archive) -> float:
+    """As far as the memory reaches."""
+    newest = [note for kind in get_args(Kind) for note in await archive.latest(kind, 1)]
+    return max((note.end for note in newest), default=0)
 
 
 async def within(archive: Archive, stretch: Stretch, found: Sequence[Timed]) -> list[Timed]:
@@ -97,10 +103,7 @@ async def in_full(archive: Archive, note: Note) -> Note:
 
 
 async def _start(archive: Archive, stretch: Stretch) -> float:
-    if stretch.start >= 0:
-        return stretch.start
-    newest = [*await archive.latest("frame", 1), *await archive.latest("speech", 1)]
-    return max((note.end for note in newest), default=0) + stretch.start
+    return stretch.start if stretch.start >= 0 else await length(archive) + stretch.start
 
 
 def _score(reranked: float, share: float) -> float:

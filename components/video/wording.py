@@ -16,14 +16,14 @@ _STANDING = _pattern(
     r"(?:(?:tell|alert|notify|warn|ping|let)(?: me| us)?(?: know)? (?:when|whenever|if|as soon as|(?:each|every) time)"
     r"|(?:watch|look)(?: out)? for) (.+)"
 )
-_COUNT = _pattern(
-    rf"(?:count |tell me )?how (?:many times|often) (?:{_AUXILIARY} )?(.+)"
-    r"|how many (.+ (?:appear(?:ed)?|enter(?:ed)?|(?:come|came|walk|drive|drove|go|went|pass)(?:ed)? (?:in|by|past)))"
-)
+_TURNS_UP = r".+ (?:appear(?:ed)?|enter(?:ed)?|(?:come|came|walk|drive|drove|go|went|pass)(?:ed)? (?:in|by|past))"
+_COUNT = _pattern(rf"(?:count |tell me )?how (?:many times|often) (?:{_AUXILIARY} )?(.+)|how many ({_TURNS_UP})")
+_LENGTH = _pattern(r"how long is (?:the|this) (?:video|clip|recording)")
 # "When the door opens, who enters?" asks who, and "When does it leave?" has its subject in the last answer.
 _WHEN = _pattern(
     r"(?:(?:show me |find )?when(?:['’]s)?|(?:at )?(?:what|which) (?:time|timestamp|point|moment|second|minute))"
     rf"(?: {_AUXILIARY} | (?!{_AUXILIARY} |.*(?:,|\b(?:what|who|why|how|where|which)\b)))(?!it\b)(.+)"
+    rf"|(?:did|does|has) (?!it\b)({_TURNS_UP})"
 )
 _SPOKEN = _pattern(
     r"(?:someone|somebody|anyone|anybody|s?he|they|I|we|(?:the|a) (?:speaker|lecturer|narrator|presenter|teacher|"
@@ -107,7 +107,7 @@ class Stretch:
 
     @property
     def is_moment(self) -> bool:
-        return self.end <= self.start + MOMENT
+        return self.end == self.start + MOMENT
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ class Query:
     A picture cannot show why or how, so only a `visible` question is worth a search of the frames.
     """
 
-    kind: Literal["watch", "count", "when", "open"]
+    kind: Literal["watch", "count", "when", "length", "open"]
     condition: str
     words: list[str]
     stretch: Stretch | None
@@ -136,8 +136,8 @@ def read_question(question: str) -> Query:
     if words and (found := _COUNT.fullmatch(text)):
         return Query("count", found[1] or found[2], *rest)
     if words and (found := _WHEN.fullmatch(text)):
-        return Query("when", found[1], *rest)
-    return Query("open", " ".join(words), *rest)
+        return Query("when", found[1] or found[2], *rest)
+    return Query("length" if _LENGTH.fullmatch(text) else "open", " ".join(words), *rest)
 
 
 def read_condition(condition: str) -> Subject:

@@ -194,7 +194,7 @@ def test_a_question_about_the_whole_has_no_subject_to_look_for(question):
 @quick
 @given(st.lists(st.sampled_from(["when", "is", "tell me", "said", "the", "at", "1:30", "?", '"', "(", "猫", "\n"])))
 def test_any_wording_is_read(words):
-    assert read_question(" ".join(words)).kind in ("watch", "count", "when", "open")
+    assert read_question(" ".join(words)).kind in ("watch", "count", "when", "length", "open")
     assert len(read_condition(" ".join(words)).wordings) == 1
 
 

@@ -37,6 +37,8 @@ def answering(model, text):
         ("When does the blue wall appear after 0:07?", [9], "At 0:09: A blue wall."),
         ("When does the green wall appear before 0:05?", [], "That was not seen or heard in the video."),
         ("How often does the ferry leave?", [1], "At 0:01: “The ferry leaves at 10:30 from the north pier.”"),
+        ("Did a green wall appear?", [6], "At 0:06: A green wall."),
+        ("How long is this video?", [12], "It ends at 0:12."),
         ("What is there at 0:06?", [6], "A green wall. (At 0:06)"),
         ("What do tickets cost?", [8], "At 0:08: “Tickets cost five euros.”"),
         ("When does the yellow wall appear?", [], "That was not seen or heard in the video."),
