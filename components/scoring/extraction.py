@@ -63,10 +63,12 @@ def states_answer(text: str) -> bool:
 
 
 def gold_answer(reference: str) -> str:
-    """What follows `####` in a reference solution, else its last box, else all of it."""
-    if "####" in reference:
-        return reference.rpartition("####")[2].strip()
-    return last_box(reference) or reference.strip()
+    """The line after `####` in a reference solution, else its last box, else the answer it states, else all of it."""
+    _, hashes, rest = reference.rpartition("####")
+    line, _, below = rest.strip().partition("\n")
+    if hashes and (not below or re.fullmatch(_NUMBER, line.strip())):  # Above more text, words are a heading.
+        return last_box(line) or line.strip()
+    return last_box(reference) or _stated(_closing(reference)) or reference.strip()
 
 
 def is_short(answer: str) -> bool:

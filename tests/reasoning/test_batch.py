@@ -106,7 +106,7 @@ def test_a_finished_prompt_is_sent_as_it_is_and_held_to_the_format(solve, model,
 def test_prompts_default_to_one_greedy_sample_that_is_never_retried(finish, files, model):
     run = finish(REASON_BATCH, **files([{"prompt": "One?"}, {"prompt": "Two?"}]))
     assert [(r.sampling.temperature, r.sampling.top_p) for r in model.requests] == [(0, 0.95)] * 2
-    assert "one is drawn and not 8" in run.notices[0]
+    assert "one is drawn and not 8" in " ".join(run.notices)
 
 
 def test_problems_default_to_the_chat_template_and_keep_their_gold(solve, script, model):
@@ -123,6 +123,13 @@ def test_an_output_given_as_input_keeps_its_gold_and_loses_no_column(solve, scri
     _, rows = solve([{"problem": "Two?", "answer": 2}], n=1)
     _, (again,) = solve(rows, n=1)
     assert [again[name] for name in ("gold", "correct", "input_answer", "input_input_answer")] == ["2", False, 2, "3"]
+
+
+def test_an_output_without_golds_is_not_graded_against_its_own_answers(solve, script):
+    script(trace(3))
+    _, rows = solve([{"problem": "Two?"}], n=1)
+    report, (again,) = solve(rows, n=1)
+    assert (report.metrics, again["gold"], again["correct"]) == (None, None, None)
 
 
 def test_the_budget_is_off_unless_asked_for(solve, model):

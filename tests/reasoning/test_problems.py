@@ -31,6 +31,7 @@ def contents(problems):
         ("a.jsonl", '[{"problem": "One?", "answer": "1"},\n {"problem": "Two?", "answer": "02"}]'),
         ("a.json", '{"problem": "One?", "answer": "1"}\n{"problem": "Two?", "answer": "02"}'),
         ("a.CSV", "\ufeffMy problems\n\nid;Problem;ANSWER\r\n1;One?;1\r\n;;\r\n2;Two?;02\r\n"),
+        ("a.csv", "problem,solution\nOne?,So $\\boxed{1}$.\nTwo?,The answer is 02.\n"),
         ("a.csv", "prompt,problem,answer\n,One?,1\n,Two?,02\n"),
     ],
 )
@@ -66,7 +67,7 @@ def test_a_bad_file_is_refused_with_its_row_and_field(read, name, content, messa
     ("given", "gold", "notice"),
     [
         (0, "0", ""),
-        (None, None, ""),
+        (None, None, "Nothing is scored"),
         ("1,000", "1,000", ""),
         ("(1,2)", "(1,2)", ""),
         ("Add the two numbers and then halve what you get.", None, "not scored, first row 1"),

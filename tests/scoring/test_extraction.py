@@ -118,7 +118,15 @@ def test_open_ended_text_has_no_answer(response):
 
 @pytest.mark.parametrize(
     ("reference", "gold"),
-    [("So \\boxed{033}.\n#### 33\n", "33"), (r"So $\boxed{\frac{1}{2}}$.", r"\frac{1}{2}"), (" 025 ", "025")],
+    [
+        ("So \\boxed{033}.\n#### 33\n", "33"),
+        (r"So $\boxed{\frac{1}{2}}$.", r"\frac{1}{2}"),
+        (" 025 ", "025"),
+        ("9 * 2 = 18\r\n#### 18\r\nThe answer is: 18", "18"),
+        ("#### Step 1\nAdd 2 and 3.\n#### Step 2\nSo $\\boxed{5}$.", "5"),
+        ("So it is in France.\n#### Paris", "Paris"),
+        ("Add 2 and 3. The answer is 5.", "5"),
+    ],
 )
 def test_the_gold_is_the_end_of_a_reference_solution(reference, gold):
     assert gold_answer(reference) == gold

@@ -20,7 +20,7 @@ from ...scoring.extraction import gold_answer, is_short
 
 COPY = "problems.checked"  # In the run's folder.
 PLAIN = ("problem", "question")
-GOLD = ("gold", "answer", "reference_solution")
+GOLD = ("gold", "answer", "reference_solution", "solution")
 
 _JSON_LINES = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{[ \t]*"')
 # A decimal comma, or an accountant's minus. In mathematics these mean something else, so they are not guessed at.
@@ -31,6 +31,7 @@ _TURN_START = re.compile(r"<\|im_start\|>user|<｜User｜>|>user<\|end_header_id
 _TURN_END = re.compile(r"<\|im_end\|>|<｜Assistant｜>|<\|eot_id\|>|<end_of_turn>|\[/INST\]")
 
 NO_GOLD = "{count:,} row(s) are not scored, first row {row}; give a short gold answer, alone, boxed or after ####."
+UNSCORED = "Nothing is scored, since no row has a gold answer; to score a file, call that column “answer”."
 MISREAD = "{count:,} gold answer(s) may be misread, first row {row}; write a number as -1250.5, and a list as 1, 2."
 
 
@@ -96,6 +97,8 @@ def check_problems(path: Path, folder: Path) -> ProblemSet:
         raise InputError(f"{path.name} has no rows: add at least one.")
     problems.digest = digest.hexdigest()
     problems.notices = [doubt.format(count=count, row=first_doubt[doubt]) for doubt, count in doubts.items()]
+    if not (problems.graded or doubts):
+        problems.notices.append(UNSCORED)
     return problems
 
 
@@ -112,7 +115,8 @@ def _problem(row: Row, plain: bool) -> tuple[Problem, str]:
     if (text := _field(row, *(PLAIN if plain else ["prompt"]))) is None:
         names = "“problem” (or “question”, or a templated “prompt”)" if plain else "“prompt”"
         raise InputError(f"{names} is missing or empty; give every row one, under the same name.")
-    reference = _field(row, *GOLD) or ""
+    # In a file that we wrote, `answer` is the model's, also where `gold` is empty.
+    reference = _field(row, *(["gold"] if {"gold", "completion"} <= row.cells.keys() else GOLD)) or ""
     gold = gold_answer(reference)
     prose = gold == reference.strip() and not is_short(gold)
     if not gold or prose or _NO_VALUE.fullmatch(gold):
