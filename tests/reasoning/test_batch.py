@@ -132,6 +132,14 @@ def test_an_output_without_golds_is_not_graded_against_its_own_answers(solve, sc
     assert (report.metrics, again["gold"], again["correct"]) == (None, None, None)
 
 
+def test_a_column_that_differs_from_ours_only_in_case_is_kept_apart(perform, files, script, tmp_path):
+    script(trace(3))
+    out = tmp_path / "out.csv"
+    perform(REASON_BATCH, **files([{"Problem": "Two?", "Answer": 2}]) | {"output_path": out}, n=1)
+    assert [read_csv(out)[0][name] for name in ("Problem", "input_Answer", "answer")] == ["Two?", "2", "3"]
+    assert perform(REASON_BATCH, data_path=out, n=1).table[0].gold == "2"
+
+
 def test_the_budget_is_off_unless_asked_for(solve, model):
     model.thinks, model.reply = True, lambda request: "2}$." if request.opening else "<think>" + "hm " * 100
     _, (row,) = solve([{"problem": "Two?"}], n=1, max_tokens=50, max_retries=2)

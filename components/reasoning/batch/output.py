@@ -4,10 +4,12 @@ import asyncio
 import json
 from collections.abc import AsyncIterator, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from ...engine.markers import CLOSE, OPEN
+from ...evidence.delimited import column_key
 from ...evidence.tables import write_csv
 from ...runs.batch import PAGE, Batch, replacing
 from ..prompts import SOLVE
@@ -55,7 +57,7 @@ class Writer:
 
     async def _samples(self, path: Path) -> None:
         """JSONL, unless the name ends in .csv."""
-        columns = [*map(self._kept_name, self.problems.columns), *ADDED, *["error"] * bool(self.errors)]
+        columns = [*self._kept_names.values(), *ADDED, *["error"] * bool(self.errors)]
         as_csv = path.suffix.lower() == ".csv"
 
         def lines(page: dict[Place, Graded]) -> str:
@@ -106,7 +108,7 @@ class Writer:
 
     def _row(self, place: Place, sample: Graded) -> dict[str, Any]:
         problem = self.problems[place[0]]
-        row = {self._kept_name(name): value for name, value in problem.cells.items()}
+        row = {self._kept_names[name]: value for name, value in problem.cells.items()}
         row |= {"completion": sample.completion, "sample": place[1]}
         row |= {name: getattr(sample, name) for name in SAMPLE_FIELDS}
         row |= {"gold": problem.gold, "correct": sample.correct}
@@ -117,12 +119,18 @@ class Writer:
         reply = f"{OPEN}\n{sample.thinking}\n{CLOSE}\n\n{sample.response}"
         return {"messages": [{"role": "user", "content": asked}, {"role": "assistant", "content": reply}]}
 
-    def _kept_name(self, column: str) -> str:
-        """An input column that has the name of one of ours is kept under a name that is free."""
-        name = column
-        while column in (*ADDED, "error") and name in self.problems.columns:
-            name = f"input_{name}"
-        return name
+    @cached_property
+    def _kept_names(self) -> dict[str, str]:
+        """An input column with the name of one of ours, in any spelling, is kept under a name that is free."""
+        ours = set(map(column_key, (*ADDED, "error")))
+        taken, names = set(map(column_key, self.problems.columns)), {}
+        for column in self.problems.columns:
+            name = column
+            while column_key(column) in ours and column_key(name) in taken:
+                name = f"input_{name}"
+            names[column] = name
+            taken.add(column_key(name))
+        return names
 
 
 def _cell(value: object) -> object:
