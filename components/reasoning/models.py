@@ -1,5 +1,6 @@
 """What a reasoning run is given, and what it gives."""
 
+from statistics import mode
 from typing import Literal, Self
 
 from pydantic import BaseModel, Field, computed_field, field_validator, model_validator
@@ -126,7 +127,7 @@ class Reasoning(BaseModel):
                 f"others, sharing {self.agreement:.0%} of its words."
             )
         if not counts:
-            return "No sample has given a short answer."
+            return f"No sample has given a short answer{_obstacle(self.samples)}."
         if counts[1:] and counts[0] == counts[1]:
             return f"A tie at {counts[0]} of {drawn} samples each: do not rely on this answer."
         share = f"{counts[0]} of {drawn} samples ({counts[0] / drawn:.0%})"
@@ -144,3 +145,11 @@ class Reasoning(BaseModel):
             f"Stopped early after {len(self.samples)} of {cap} samples, "
             f"which saved about {self.tokens_saved:,} tokens ({self.skipped / cap:.0%})."
         )
+
+
+def _obstacle(samples: list[Sample]) -> str:
+    if truncated := sum(sample.state == "truncated" for sample in samples):
+        return f": {truncated} of {len(samples)} met the token limit; allow a sample more tokens"
+    if faults := [sample.fault for sample in samples if sample.fault]:
+        return f": {len(faults)} of {len(samples)} had a wrong format ({mode(faults)}); try another model"
+    return ""

@@ -162,6 +162,16 @@ def test_a_box_that_is_never_closed_casts_no_vote(perform, model):
     assert perform(REASON, problem="How much?", n=1).votes == {}
 
 
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [("<think>Hm.</think>" + "word " * 200, "2 of 2 met the token limit"), ("5", "wrong format (no thinking)")],
+)
+def test_a_run_without_an_answer_says_why(perform, script, reply, cause):
+    script(reply)
+    result = perform(REASON, problem="Two?", n=2, max_tokens=64)
+    assert (result.answer, cause in result.verdict) == (None, True)
+
+
 def test_each_sample_has_a_state(perform, script):
     script(trace(1), "no tags", trace(1), "<think>hm</think>" + " on" * 200, " on" * 200, "no tags")
     states = [perform(REASON, problem="One?", n=1, max_tokens=64, max_attempts=tries) for tries in (2, 2, 1, 1)]
