@@ -87,7 +87,7 @@ def onset(samples: Samples) -> float | None:
 def _lacks_bytes(container: InputContainer) -> bool:
     """Whether the file is smaller than its length and bit rate call for, which a guessed length never makes it."""
     seconds = (container.duration or 0) / av.time_base - SLACK
-    return container.size < seconds * (container.streams.audio[0].bit_rate or 0) / 8
+    return (container.size or 0) < seconds * (container.streams.audio[0].bit_rate or 0) / 8
 
 
 def _decoded(container: InputContainer) -> Iterator[av.AudioFrame]:

@@ -3,12 +3,14 @@
 import math
 import re
 from dataclasses import dataclass
-from functools import partial
 from typing import Literal
 
 from ..evidence import keywords
 
-_pattern = partial(re.compile, flags=re.IGNORECASE)
+
+def _pattern(source: str) -> re.Pattern[str]:
+    return re.compile(source, re.IGNORECASE)
+
 
 _AUXILIARY = r"(?:do|does|did|is|are|was|were|can|will|has|have)"
 _OPENING = _pattern(r"^(?:(?:ok|okay|so|and|hey|please|(?:can|could|would) you|do you know)[, ]+)+|,? please$")
