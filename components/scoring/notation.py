@@ -24,7 +24,7 @@ _REWRITES = [
     (r"_\{(\d)\}", r"_\1"),
     (r"\{,\}", ","),
     (r"\\%| ?\bper ?cent\b", "%"),
-    (r"\^ ?\\circ|\^ ?\{\\circ\}|°", ""),
+    (r"\^ ?\\circ|\^ ?\{\\circ\}|°(?:[CF]\b)?", ""),
     # Upright text after a number is a unit, even a letter or two, which would otherwise be variables.
     (r"(?<=[\d}]) *\\(?:text|mathrm|mbox)\{ *(?![ei] *\}|(?i:am|pm|bc|pi))[A-Za-z]{1,2} *\}(?:\^\{?[23]\}?)?$", ""),
     (r"\\(?:text(?:bf|it|rm)?|math(?:bf|rm)|mbox)\{([^{}]*)\}", r" \1 "),
@@ -34,7 +34,7 @@ _REWRITES = [
     (r"^\(?([A-J])\)(?: \w.*)?$|^\(([a-j])\)$", r"\1\2"),
 ]
 # Any other two letters are a product of variables, as in \frac{1}{2} bh.
-_SHORT_UNITS = "[cdkmn]m|[km]g|m[lLs]|ft|in|yd|mi|oz|lb|hr|sq|cu|Hz|k[JW]|Pa"
+_SHORT_UNITS = "[cdkmn]m|[km]g|m[lLs]|ft|in|yd|mi|oz|lb|hr|sq|cu|Hz|k[JW]|Pa|[kKMGT]B|of(?= [a-z]{3})"
 _DECIMAL = r"(?:[1-9]\d{0,2}(?:[, ]\d{3})+|\d+)(?:\.\d*)?|\.\d+"
 _NUMBER = re.compile(
     rf"(?P<sign>[-+]?) ?(?:(?P<decimal>(?:{_DECIMAL})(?:[eE][-+]?\d{{1,3}})?)"
