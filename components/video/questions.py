@@ -142,7 +142,7 @@ class Questioner:
             return [note for note in found if note in then] or said or named
         if not found and query.refers_back and history and (times := history[-1].times):
             return await recall.during(self._archive, Stretch(times[0], times[0] + MOMENT / 3))
-        return found if query.words else await memory_prefix(self._archive)
+        return found if query.words or stretch else await memory_prefix(self._archive)
 
     async def _write(self, reply: Answer, query: Query, moments: list[Note], history: Sequence[Answer]) -> bool:
         """False if the moments do not hold the answer."""

@@ -39,6 +39,7 @@ def answering(model, text):
         ("How often does the ferry leave?", [1], "At 0:01: “The ferry leaves at 10:30 from the north pier.”"),
         ("Did a green wall appear?", [6], "At 0:06: A green wall."),
         ("How long is this video?", [12], "It ends at 0:12."),
+        ("What happens at 5:00?", [], "That was not seen or heard in the video."),
         ("What is there at 0:06?", [6], "A green wall. (At 0:06)"),
         ("What do tickets cost?", [8], "At 0:08: “Tickets cost five euros.”"),
         ("When does the yellow wall appear?", [], "That was not seen or heard in the video."),
