@@ -45,7 +45,7 @@ class Progress(BaseModel):
     seconds_left: float | None = None
 
     def describe(self) -> str:
-        left = f", about {timedelta(seconds=round(self.seconds_left))} left" if self.seconds_left else ""
+        left = f", about {timedelta(seconds=max(1, round(self.seconds_left)))} left" if self.seconds_left else ""
         return f"{self.done:,} of {self.total:,} done{left}"
 
 
