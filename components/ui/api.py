@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,19 @@ REPEATABLE = ("papers", "docs", "ask", "watch")
 
 
 def build(runtime: Runtime) -> None:
+    routes = Routes(runtime)
+    for route in (routes.survey, routes.ask, routes.reason, routes.video):
+        gr.api(route, api_name=route.__name__, concurrency_limit=None)  # type: ignore[attr-defined]
+
+
+@dataclass(frozen=True)
+class Routes:
+    """Gradio reads each route's arguments and description from its method."""
+
+    runtime: Runtime
+
     async def survey(
+        self,
         topic: str,
         papers: Files = None,
         online: bool = False,
@@ -42,10 +55,12 @@ def build(runtime: Runtime) -> None:
         outline: str = "",
     ) -> AsyncIterator[Result]:
         """Write a literature survey from a bibliography, or from an online search."""
-        async for result in _stream(runtime, SURVEY, locals() | {"retriever_url": runtime.settings.retriever_url}):
+        arguments = locals() | {"retriever_url": self.runtime.settings.retriever_url}
+        async for result in _stream(self.runtime, SURVEY, arguments):
             yield result
 
     async def ask(
+        self,
         question: str,
         docs: Files = None,
         web: bool = False,
@@ -60,10 +75,11 @@ def build(runtime: Runtime) -> None:
         repetition_penalty: float | None = None,
     ) -> AsyncIterator[Result]:
         """Answer a question from documents or the web. `after` is the `run` of the answer to follow up on."""
-        async for result in _stream(runtime, ASK, locals()):
+        async for result in _stream(self.runtime, ASK, locals()):
             yield result
 
     async def reason(
+        self,
         problem: str,
         n: int | None = None,
         max_tokens: int | None = None,
@@ -76,10 +92,11 @@ def build(runtime: Runtime) -> None:
         seed: int = 0,
     ) -> AsyncIterator[Result]:
         """Sample reasoning traces for a problem, and vote."""
-        async for result in _stream(runtime, REASON, locals()):
+        async for result in _stream(self.runtime, REASON, locals()):
             yield result
 
     async def video(
+        self,
         file: gr.FileData | None = None,
         ask: list[str] | None = None,
         watch: list[str] | None = None,
@@ -91,11 +108,8 @@ def build(runtime: Runtime) -> None:
         """Watch a video for its timeline, summary, answers and alerts; or question the memory of the run `after`."""
         if after and (file or subtitles or key_frames):
             raise gr.Error("`after` uses a saved memory; leave out the file and its settings.", print_exception=False)
-        async for result in _stream(runtime, RECALL if after else VIDEO, locals()):
+        async for result in _stream(self.runtime, RECALL if after else VIDEO, locals()):
             yield result
-
-    for endpoint in (survey, ask, reason, video):
-        gr.api(endpoint, api_name=endpoint.__name__, concurrency_limit=None)  # type: ignore[attr-defined]
 
 
 async def _stream(runtime: Runtime, job: Job[Any, Any], arguments: dict[str, Any]) -> AsyncGenerator[Result]:
