@@ -122,7 +122,7 @@ def test_another_language_is_translated_after_the_check_and_says_so(finish, mode
 
 
 def test_related_work_places_the_users_paper_and_has_no_abstract(write, papers):
-    own = "Birds are quiet. We propose soft wings that hide faint sound from birds with owl hearing."
+    own = "Birds have keen ears. We propose soft wings that hide faint sound from birds with owl hearing."
     write_papers(papers[0], [*rows(), {"key": "mine", "title": "Soft wings of birds", "abstract": own}])
     survey = write(related_work=own)
     assert [section.heading for section in survey.sections[::3]] == ["Related work", "This work"]

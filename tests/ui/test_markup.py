@@ -37,8 +37,8 @@ def test_prices_and_broken_formulas_stay_text():
 def test_a_citation_is_a_button_whose_state_is_in_words_and_cannot_be_forged():
     text, sentences = read_markers("Tides rise [2]. Odd \ue0000\ue001 and &#xE000;0&#xE001; text.", 2)
     sentences[0].support = "unsupported"
-    html = cited_markdown(text, sentences, "run", first=3)
-    assert re.findall(r'data-sentence="(\d+)" data-source="(\d+)"', html) == [("3", "2")]
+    html = cited_markdown(text, sentences, "run")
+    assert re.findall(r'data-sentence="(\d+)" data-source="(\d+)"', html) == [("0", "2")]
     assert ">not confirmed</span>" in html
 
 
