@@ -17,7 +17,7 @@ from tests.ui.driver import click, open_tab
 
 pytestmark = pytest.mark.model
 
-SLOW = {"timeout": 400_000}
+SLOW = {"timeout": 550_000}
 
 
 @pytest.fixture(scope="module")

@@ -86,7 +86,7 @@ def test_a_long_timeline_comes_in_pages_and_an_unplayable_file_as_key_frames(pag
     click(page, "Go on from 0:06")
     expect(page.locator("#player img")).to_be_visible()
     page.locator(".drawer figure", has_text="green").locator(".moment").click()
-    expect(page.locator("#player img")).to_have_attribute("src", re.compile("/6000.jpg"))
+    expect(page.locator("#player img")).to_have_attribute("src", re.compile("/6000$"))
     click(page, "Close")
     expect(page.locator(".drawer")).to_have_count(0)
 
