@@ -14,6 +14,7 @@ from .composing import compose
 from .desk import REWORDED, SENTENCE
 from .draft import Draft, Part
 from .facets import Facet, background, facets
+from .grounding import new_share
 from .marked_text import plain
 from .models import Claim, Kind, Paragraphs
 from .notes import POINTS_BACK
@@ -30,6 +31,7 @@ OPENING_PROBLEMS = 2  # In the introduction.
 PROBLEMS_PER_THEME = 2
 NOTES_PER_LESSON = 4
 LESSONS_IN_ABSTRACT = 2
+LESSON_NEW = 1 / 3  # The share of a conclusion's words that the paper which it cites may lack.
 RECURRING = 1 / 3  # A subject that more of the papers name is the field itself.
 LESSONS_ON = ("The work on {} suggests that", "On {}, the evidence is that", "Research into {} indicates that")
 LESSONS_ALONE = ("The papers reviewed here suggest that", "There is also evidence that", "Other results indicate that")
@@ -136,22 +138,29 @@ class Frame:
             text = plain(await desk.sentence(task, [theme.heading, "\n".join(notes[:NOTES_PER_LESSON])], sampling))
             lesson = Claim(text=_AFTERTHOUGHT.sub(r"\1.", text.removeprefix(f"{task.opening} ")))
             usable = text.startswith(task.opening) and not POINTS_BACK.search(lesson.text)
-            if usable and (claim := await check(desk, lesson, theme.cited, together=False)).holds:
+            near = [at for at in theme.cited if new_share(lesson.text, self._own_words(at)) <= LESSON_NEW]
+            if usable and near and (claim := await check(desk, lesson, near, together=False)).holds:
                 return in_quotes(desk, claim)
         return Claim(text="")
 
     async def _recurring(self) -> list[Claim]:
         """A subject that papers of different sections share."""
         places, beside = self.reviewed, [self.body.desk.params.topic, *(theme.heading for theme in self.themes)]
-        for subject, users in shared([self.draft.papers[place] for place in places], beside).items():
+        for subject, naming in shared([self.draft.papers[place] for place in places], beside).items():
+            users = [user for user in naming if not new_share(subject, self._own_words(places[user]))]
             met = [[places[user] for user in users if places[user] in theme.cited] for theme in self.themes]
             pair = list(dict.fromkeys(found[0] for found in met if found))[:2]
-            if pair[1:] and len(users) <= max(len(places) * RECURRING, 2):
+            if pair[1:] and len(naming) <= max(len(places) * RECURRING, 2):
                 names = " and ".join(within_sentence(self.draft.names[place]) for place in pair)
                 bond = await self.body.confirm(subject, pair)
                 text = f"Some subjects cross these sections: both {names} work on {subject}."
                 return [reworded(bond.claim, text)] if bond else []
         return []
+
+    def _own_words(self, place: int) -> str:
+        """What a paper says of its own work, and not of the field."""
+        paper = self.draft.papers[place]
+        return " ".join([paper.title, *(facets(paper.abstract).get(facet, "") for facet in ("approach", "finding"))])
 
     async def _composed(self, kind: Kind, notes: Mapping[int, str]) -> Paragraphs:
         wanted = self.body.fluent and notes and not any(part.claims for part in self.draft.of_kind(kind))

@@ -11,6 +11,7 @@ from .copying import copied
 from .desk import REWORDED, SENTENCE, Desk
 from .facets import Facet
 from .full_text import excerpts
+from .grounding import without_additions
 from .marked_text import plain
 from .models import Claim
 
@@ -62,6 +63,8 @@ async def _note(desk: Desk, place: int, facet: Facet, excerpt: str, show: Callab
         text = plain(await desk.sentence(task, [paper.title, excerpt], sampling, show))
         text = _FIRST_PERSON.sub(lambda word: _THIRD_PERSON[word[0]], text)
         text += "." * text[-1:].isalnum()
+        if facet != "approach":  # There the last clause often is the approach.
+            text = without_additions(text, f"{paper.title} {excerpt}")
         statement = text.removeprefix(f"{task.opening} ") if facet in _STANDING_ALONE else text
         if not any(map(str.isalnum, text.removeprefix(task.opening))) or (
             facet in _STANDING_ALONE and POINTS_BACK.search(statement)

@@ -4,6 +4,7 @@ import pytest
 
 from components.survey.copying import copied, quoted, words
 from components.survey.facets import facets
+from components.survey.grounding import without_additions
 from components.survey.marked_text import read
 
 NAMES = ["Lee et al.", "Park and Roe", "Long"]
@@ -60,3 +61,18 @@ def test_each_facet_gets_its_own_sentences():
         "limit": "There is still room for improvement.",
     }
     assert facets("鸟会飞。我们研究鸟。鸟很快。") == {"approach": "我们研究鸟。", "finding": "鸟很快。"}
+
+
+@pytest.mark.parametrize(
+    ("clause", "source", "kept"),
+    [
+        (", especially in snow", "Discs double the range of owls in snow.", False),
+        (", especially in snow", "Discs double the range of owls, particularly in snow.", True),
+        (", often fooling the voles", "Discs double the range of owls.", False),
+        (", which helps in snow", "Discs double the range of owls, and helped in snow.", True),
+        (", including barn owls", "Discs double the range of Tyto alba.", True),
+    ],
+)
+def test_a_last_clause_that_the_source_lacks_is_cut(clause, source, kept):
+    main = "They find that discs double the range of owls"
+    assert without_additions(f"{main}{clause}.", source) == f"{main}{clause * kept}."
