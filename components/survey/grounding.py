@@ -8,7 +8,7 @@ MOST_NEW = 0.4  # The share of a clause's words that its source may lack.
 
 _STRESS = r"especially|particularly|notably|in particular"
 _LAST_CLAUSE = re.compile(
-    rf"(?P<main>.{{30,}}), (?P<clause>(?:(?P<stress>{_STRESS})|which|(?:often )?\w+ing(?<!including)) [^“”]+)\."
+    rf"(?P<main>.{{30,}}), (?:(?P<stress>{_STRESS}) |(?=which |(?:often )?\w+ing(?<!including) ))(?P<clause>[^“”]+)\."
 )
 
 
@@ -19,8 +19,11 @@ def new_share(text: str, source: str) -> float:
 
 
 def without_additions(sentence: str, source: str) -> str:
-    """Without a last clause that stresses what the source does not, or that is largely in words of its own."""
+    """Without a last clause that is largely in words of its own, and without a stress that the source lacks."""
     if not (parts := _LAST_CLAUSE.fullmatch(sentence)):
         return sentence
-    added = not re.search(_STRESS, source, re.I) if parts["stress"] else new_share(parts["clause"], source) > MOST_NEW
-    return f"{parts['main']}." if added else sentence
+    if new_share(parts["clause"], source) > MOST_NEW:
+        return f"{parts['main']}."
+    if parts["stress"] and not re.search(_STRESS, source, re.I):
+        return f"{parts['main']} {parts['clause']}."
+    return sentence

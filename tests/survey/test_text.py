@@ -64,15 +64,16 @@ def test_each_facet_gets_its_own_sentences():
 
 
 @pytest.mark.parametrize(
-    ("clause", "source", "kept"),
+    ("clause", "source", "left"),
     [
-        (", especially in snow", "Discs double the range of owls in snow.", False),
-        (", especially in snow", "Discs double the range of owls, particularly in snow.", True),
-        (", often fooling the voles", "Discs double the range of owls.", False),
-        (", which helps in snow", "Discs double the range of owls, and helped in snow.", True),
-        (", including barn owls", "Discs double the range of Tyto alba.", True),
+        (", especially in snow", "Discs double the range of owls.", ""),
+        (", especially in snow", "Discs double the range of owls in snow.", " in snow"),
+        (", especially in snow", "Discs double the range of owls, particularly in snow.", ", especially in snow"),
+        (", often fooling the voles", "Discs double the range of owls.", ""),
+        (", which helps in snow", "Discs double the range of owls, and helped in snow.", ", which helps in snow"),
+        (", including barn owls", "Discs double the range of Tyto alba.", ", including barn owls"),
     ],
 )
-def test_a_last_clause_that_the_source_lacks_is_cut(clause, source, kept):
+def test_what_a_last_clause_adds_to_its_source_is_cut(clause, source, left):
     main = "They find that discs double the range of owls"
-    assert without_additions(f"{main}{clause}.", source) == f"{main}{clause * kept}."
+    assert without_additions(f"{main}{clause}.", source) == f"{main}{left}."
