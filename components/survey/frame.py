@@ -31,7 +31,8 @@ OPENING_PROBLEMS = 2  # In the introduction.
 PROBLEMS_PER_THEME = 2
 NOTES_PER_LESSON = 4
 LESSONS_IN_ABSTRACT = 2
-LESSON_NEW = 1 / 3  # The share of a conclusion's words that the paper which it cites may lack.
+# The share of a conclusion's words that its paper may lack. If none is that close, the checker alone decides.
+LESSON_NEW = 1 / 3
 RECURRING = 1 / 3  # A subject that more of the papers name is the field itself.
 LESSONS_ON = ("The work on {} suggests that", "On {}, the evidence is that", "Research into {} indicates that")
 LESSONS_ALONE = ("The papers reviewed here suggest that", "There is also evidence that", "Other results indicate that")
@@ -119,9 +120,7 @@ class Frame:
         conclusion, abstract = await gather(self._composed(kind, said) for kind in ("conclusion", "abstract"))
         findings = [Claim(text=claim.text, support=claim.support) for paragraph in abstract for claim in paragraph]
         if not conclusion and not any(part.claims for part in self.draft.of_kind("conclusion")):
-            step = self.body.desk.run.step
-            drawn = await gather(step(f"lesson {t.cited}", Claim, partial(self._lesson, t)) for t in self.themes)
-            lessons = [(theme, lesson) for theme, lesson in zip(self.themes, drawn, strict=True) if lesson.text]
+            lessons = await self._lessons(LESSON_NEW) or await self._lessons(1)
             conclusion = [[*(_concluded(turn, *pair) for turn, pair in enumerate(lessons)), *await self._recurring()]]
             if not findings and (
                 main := [lesson.text.removesuffix(".") for _, lesson in lessons[:LESSONS_IN_ABSTRACT]]
@@ -130,7 +129,12 @@ class Frame:
         self._put("conclusion", conclusion if any(conclusion) else [self._covered()])
         self._put("abstract", [[*self._covered(), *findings]])
 
-    async def _lesson(self, theme: Part) -> Claim:
+    async def _lessons(self, most_new: float) -> list[tuple[Part, Claim]]:
+        step, draw = self.body.desk.run.step, partial(self._lesson, most_new)
+        drawn = await gather(step(f"lesson {t.cited} {most_new:.2f}", Claim, partial(draw, t)) for t in self.themes)
+        return [(theme, lesson) for theme, lesson in zip(self.themes, drawn, strict=True) if lesson.text]
+
+    async def _lesson(self, most_new: float, theme: Part) -> Claim:
         """A conclusion that no paper of its section bears out has nothing to cite, and is not drawn."""
         desk, task = self.body.desk, prompts.LESSON
         notes = [f"- {text}" for place in theme.cited if (text := self.body.wording.summary(place))]
@@ -138,7 +142,7 @@ class Frame:
             text = plain(await desk.sentence(task, [theme.heading, "\n".join(notes[:NOTES_PER_LESSON])], sampling))
             lesson = Claim(text=_AFTERTHOUGHT.sub(r"\1.", text.removeprefix(f"{task.opening} ")))
             usable = text.startswith(task.opening) and not POINTS_BACK.search(lesson.text)
-            near = [at for at in theme.cited if new_share(lesson.text, self._own_words(at)) <= LESSON_NEW]
+            near = [at for at in theme.cited if new_share(lesson.text, self._own_words(at)) <= most_new]
             if usable and near and (claim := await check(desk, lesson, near, together=False)).holds:
                 return in_quotes(desk, claim)
         return Claim(text="")
