@@ -5,6 +5,8 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from .errors import InputError
 
+VISITORS_REMEMBERED = 100_000
+
 
 class Limits(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="STUDIOLO_LIMIT_", env_ignore_empty=True, frozen=True)

@@ -9,6 +9,8 @@ from PIL.Image import Image
 
 from ..errors import InputError
 
+UNKNOWN_CONTEXT = 4096  # For an endpoint that states none: Ollama's default, the smallest in common use.
+
 GENERATING_ROLES = ("chat", "code", "reasoning", "vision")
 SMALL_ROLES = ("embed", "rerank", "entail", "transcribe")
 ROLES = GENERATING_ROLES + SMALL_ROLES

@@ -7,6 +7,7 @@ from typing import Self
 
 from ..engine import Engine, Message, ModelInfo, Priority, Request, Sampling
 from ..engine.markers import CLOSE, OPEN
+from ..engine.types import UNKNOWN_CONTEXT
 from ..runs import Run
 from ..scoring.extraction import extract_answer, last_box
 from .attempt import LEAST_ANSWER_TOKENS, Attempt, Method
@@ -15,7 +16,6 @@ from .models import Sample, SampleParams
 ROLE = "reasoning"
 ANSWER_SHARE = 8  # Under a budget, an eighth of a sample's tokens is kept for the answer.
 TEMPLATE_TOKENS = 320  # The chat template, whose default system prompt can be long, and our concluding words.
-ASSUMED_CONTEXT = 4096  # What an endpoint is credited with when it does not state its context.
 
 ONE_SAMPLE = "At temperature 0 every sample is the same, so one is drawn and not {n}; raise the temperature for more."
 LED = "{model} has no thinking mode, so it is led through working and answer in two steps."
@@ -95,7 +95,7 @@ def format_fault(thinking: str, response: str) -> str:
 
 def _token_limit(run: Run, model: ModelInfo, prompt: Sequence[Message] | str, params: SampleParams) -> int:
     """A limit that the user set is not cut down to a context that is only assumed: the server stops at its own."""
-    if params.max_tokens and model.context == ASSUMED_CONTEXT and not (model.continues or run.settings.context):
+    if params.max_tokens and model.context == UNKNOWN_CONTEXT and not (model.continues or run.settings.context):
         return params.max_tokens
     thought = params.thinking_budget or 2 * params.min_thinking
     usual = max(run.profile.sample_tokens, thought + max(thought // ANSWER_SHARE, LEAST_ANSWER_TOKENS))

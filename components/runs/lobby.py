@@ -9,12 +9,11 @@ from contextlib import asynccontextmanager
 from cachetools import TTLCache
 
 from ..errors import InputError
-from ..limits import Limits
+from ..limits import VISITORS_REMEMBERED, Limits
 from .run import Run
 
 LOCAL_OWNER = "local"
 MINUTE = 60
-VISITORS_REMEMBERED = 100_000
 
 
 class Lobby:

@@ -20,13 +20,13 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from ..limits import VISITORS_REMEMBERED
 from ..runs import LOCAL_OWNER, Runtime
 
 COOKIE = "studiolo_visitor"
 # Whatever text gets into the page, the browser asks no other site for anything.
 POLICY = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; form-action 'self'"
 DAY, MB = 24 * 3600, 1_000_000
-VISITORS_REMEMBERED = 100_000
 SPARE_DISK = 500 * MB  # So that uploads never leave the store without room.
 REQUEST_BYTES = 50 * MB  # Of anything but an upload.
 

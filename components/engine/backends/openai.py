@@ -20,10 +20,9 @@ from ...settings import Settings
 from ..catalog import CATALOG, Family
 from ..markers import CLOSE, OPEN, ThinkingSplitter
 from ..plan import Plan
-from ..types import Delta, FinishReason, Message, ModelInfo, Reply, Request, Sampling
+from ..types import UNKNOWN_CONTEXT, Delta, FinishReason, Message, ModelInfo, Reply, Request, Sampling
 from .openai_wire import Dialect, read_choice, request_body, unwrap
 
-UNKNOWN_CONTEXT = 4096  # Ollama's default, the smallest in common use.
 BYTES_PER_TOKEN = 3  # Errs on the safe side: English has about 4, Chinese 3.
 TIMEOUT = openai.Timeout(600, connect=5)  # A busy server may queue a request for minutes.
 PROBE = Request([Message("user", "Reply with the word: ready")], Sampling(max_tokens=200), thinking=True)
