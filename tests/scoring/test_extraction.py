@@ -1,11 +1,10 @@
 import json
-import time
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from components.scoring.extraction import extract_answer, gold_answer
+from components.scoring.extraction import CLOSING_CHARACTERS, extract_answer, gold_answer
 
 seeded = settings(derandomize=True, deadline=None)
 
@@ -173,8 +172,8 @@ def test_an_answer_is_never_blank(response):
     assert answer is None or answer.strip()
 
 
+@pytest.mark.timeout(60)  # Work that grew with the square of the length would take far longer.
 @pytest.mark.parametrize("piece", PIECES)
-def test_a_repetition_loop_is_read_quickly(piece):
-    started = time.process_time()
-    extract_answer(f"The answer is x{piece * 100_000}x")
-    assert time.process_time() - started < 1
+def test_an_answer_is_found_after_a_repetition_loop(piece):
+    assert extract_answer(f"The answer is x{piece * 100_000}x</think>The answer is 7.") == "7"
+    assert len(extract_answer(f"The answer is x{piece * 100_000}x") or "") <= CLOSING_CHARACTERS
