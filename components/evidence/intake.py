@@ -12,9 +12,10 @@ from pydantic import BaseModel
 from ..errors import InputError
 from ..runs import Run
 from .blocks import Block
+from .files import find_files
 from .library import Document, Library
 from .papers import PAPER_SUFFIXES, Paper, merge, read_papers
-from .readers import DOCUMENT_SUFFIXES, find_files
+from .readers import DOCUMENT_SUFFIXES
 
 
 class FileStatus(BaseModel):

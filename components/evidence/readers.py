@@ -6,14 +6,12 @@ from pathlib import Path
 from ..errors import InputError
 from .blocks import MAX_TITLE_CHARS, Block, as_title, tidy
 from .delimited import column_key
-from .files import MEGABYTE, find_files, read_bytes, read_text
+from .files import MEGABYTE, read_bytes, read_text
 from .markup import markdown_text
 from .pdf import read_pdf
 from .tables import TABLE_SUFFIXES, Row, is_empty, read_table
 from .webpage import html_text
 from .word import read_docx
-
-__all__ = ["DOCUMENT_SUFFIXES", "TABLE_SUFFIXES", "Block", "find_files", "html_text", "read_document"]
 
 # A parsed page takes many times its size in memory.
 MAX_HTML_BYTES = 20 * MEGABYTE

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..errors import InputError, UserError
-from .blocks import tidy
+from .blocks import Block, tidy
 from .fetch import MAX_BYTES, Download, FetchFailed, fetch
-from .readers import Block, html_text
+from .webpage import html_text
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,6 @@ class WebPage:
     url: str
     title: str
     blocks: list[Block]
-    snippet_only: bool
 
 
 async def search_web(query: str, providers: Sequence[str], results: int = 5) -> list[WebPage]:
@@ -61,7 +60,7 @@ def _search(query: str, providers: Sequence[str], results: int) -> list[WebPage]
         url = hit["href"]
         if re.match(r"https?://[^/]", url, re.IGNORECASE):
             snippet = [Block(hit["body"])] if hit["body"] else []
-            pages.setdefault(url.partition("#")[0], WebPage(url, hit["title"] or url, snippet, snippet_only=True))
+            pages.setdefault(url.partition("#")[0], WebPage(url, hit["title"] or url, snippet))
     return list(pages.values())[:results]
 
 
@@ -85,7 +84,7 @@ async def _read(hit: WebPage) -> WebPage:
     except (FetchFailed, TimeoutError, InputError, LookupError, ValueError) as error:  # The last two: a bad charset.
         log.info("Using the snippet of %s: %r", hit.url, error)
         return hit
-    return WebPage(url, hit.title, blocks, snippet_only=False) if blocks else hit
+    return WebPage(url, hit.title, blocks) if blocks else hit
 
 
 async def _download(url: str) -> tuple[str, Download]:

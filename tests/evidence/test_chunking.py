@@ -1,8 +1,8 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from components.evidence.blocks import Block
 from components.evidence.chunking import PASSAGE_SIZE, WHOLE_SIZE, split_passages
-from components.evidence.readers import Block
 
 SENTENCE = "The tide came in a little later than it had on the day before. "
 

@@ -5,7 +5,9 @@ from docx.oxml.ns import nsdecls
 
 from components.errors import InputError
 from components.evidence import files, word
-from components.evidence.readers import DOCUMENT_SUFFIXES, Block, find_files, read_document
+from components.evidence.blocks import Block
+from components.evidence.files import find_files
+from components.evidence.readers import DOCUMENT_SUFFIXES, read_document
 
 
 @pytest.fixture

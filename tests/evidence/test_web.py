@@ -6,8 +6,8 @@ import pytest
 
 from components.errors import InputError
 from components.evidence import web as searching
+from components.evidence.blocks import Block
 from components.evidence.fetch import MAX_BYTES
-from components.evidence.readers import Block
 from components.evidence.web import SearchFailed, WebPage, search_web
 from tests.evidence.fake_web import HOST
 from tests.evidence.fake_web import web as web
@@ -26,7 +26,7 @@ async def test_a_result_becomes_the_text_of_its_page(web):
     web.result(url, title="Tides")
     [page] = await search_web("spring tides", PROVIDERS)
     assert web.queries == ["spring tides"]
-    assert (page.url, page.title, page.snippet_only) == (url, "Tides", False)
+    assert (page.url, page.title) == (url, "Tides")
     assert [block.text for block in page.blocks] == [FACT]
 
 
@@ -64,8 +64,8 @@ async def test_each_failing_page_falls_back_to_its_snippet(web):
     for url in [*failing, web.page("/good", article())]:
         web.result(url, "Title", "Snippet")
     *fallen, good = await search_web("tides", PROVIDERS, results=10)
-    assert fallen == [WebPage(url, "Title", [Block("Snippet")], snippet_only=True) for url in failing]
-    assert not good.snippet_only
+    assert fallen == [WebPage(url, "Title", [Block("Snippet")]) for url in failing]
+    assert [block.text for block in good.blocks] == [FACT]
 
 
 async def test_a_slow_extraction_falls_back_to_its_snippet(web, monkeypatch):
@@ -73,7 +73,7 @@ async def test_a_slow_extraction_falls_back_to_its_snippet(web, monkeypatch):
     monkeypatch.setattr(searching, "html_text", lambda _: web.closing.wait(1))
     web.result(web.page("/", article()))
     [page] = await search_web("tides", PROVIDERS)
-    assert page.snippet_only
+    assert page.blocks == [Block("A snippet.")]
 
 
 async def test_only_distinct_web_urls_count_towards_the_results(web):
@@ -89,7 +89,7 @@ async def test_spaces_and_plus_signs_in_a_url_both_survive(web):
     for url in urls:
         web.result(url)
     pages = await search_web("tides", PROVIDERS)
-    assert [(page.url, page.snippet_only) for page in pages] == [(url, False) for url in urls]
+    assert [(page.url, page.blocks) for page in pages] == [(url, [Block("Text")]) for url in urls]
 
 
 async def test_pages_are_fetched_together(web):

@@ -1,6 +1,7 @@
 import pytest
 
-from components.evidence.readers import Block, html_text
+from components.evidence.blocks import Block
+from components.evidence.webpage import html_text
 
 
 def test_sections_are_kept_and_page_furniture_is_not():
