@@ -47,7 +47,7 @@ async def _find(run: Run, search: Search, question: str) -> Finding:
         return Finding()
     sentence = Sentence(text=text)
     with marks_may_fail(run):
-        await verify(run.engine, sentence, await attach(sentence, sources, question), question)
+        await verify(run.engine, sentence, await attach(sentence, sources, question), question, search.priority)
     return Finding(sentence=sentence, sources=sources)
 
 

@@ -15,7 +15,7 @@ from . import prompts, routing
 from .each import ask_each
 from .marking import mark, mark_by_search
 from .models import Answer, AskParams
-from .retrieval import QUERY_LENGTH, open_search, standalone, with_web
+from .retrieval import QUERY_LENGTH, open_search, quoted_before, standalone, with_web
 from .second_step import retrieve
 from .summary import condense
 from .writing import Draft, fitted, stream_whole
@@ -45,8 +45,11 @@ async def ask(run: Run, params: AskParams, result: Answer) -> None:
 
 
 async def _answer(run: Run, params: AskParams, search: Search, history: list[Answer], result: Answer) -> None:
-    decision = await routing.decide(run.engine, params.question, params.retrieve, bool(search.documents))
-    result.reason, result.retrieved = decision.reason, decision.retrieve and bool(search.documents or params.web)
+    searchable = bool(search.documents or params.web)
+    decision = routing.by_rule(params.question, params.retrieve, bool(search.documents)) or (
+        await routing.by_trial(run.engine, params.question) if searchable else routing.NOTHING_TO_SEARCH
+    )
+    result.reason, result.retrieved = decision.reason, decision.retrieve and searchable
     code = result.mode == "code"
     query = routing.without_instructions(params.question)[:QUERY_LENGTH]
     if result.retrieved:
@@ -57,7 +60,7 @@ async def _answer(run: Run, params: AskParams, search: Search, history: list[Ans
         result.sources = number(passages)
     if decision.retrieve and not result.sources:
         where = " or ".join(["your documents"] * bool(search.documents) + ["the web"] * params.web)
-        if not code and (where or params.retrieve == "always"):
+        if not code and (searchable or params.retrieve == "always"):
             result.answer = prompts.NO_EVIDENCE.format(where=where or "the library, which is empty")
             return
         run.notify("No source backs this answer: it is the model's own. Add documents, or switch on the web.")
@@ -69,6 +72,7 @@ async def _answer(run: Run, params: AskParams, search: Search, history: list[Ans
         template=prompts.WITH_CONTEXT if code else prompts.BRIEF if brief else prompts.GROUNDED,
         sources=result.sources,
         history=history,
+        cached=quoted_before(result.sources, history, search),
     )
     await mark(run, result, await _write(run, params, draft, result), query)
 

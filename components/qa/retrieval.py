@@ -8,6 +8,7 @@ from dataclasses import replace
 from ..engine import Message, Request, Sampling
 from ..evidence import keywords
 from ..evidence.chunking import split_passages
+from ..evidence.citations import Source
 from ..evidence.intake import FileStatus, library_of, read_bibliographies, shelve, take_in
 from ..evidence.library import Passage
 from ..evidence.search import Search
@@ -15,7 +16,6 @@ from ..evidence.web import SearchFailed, search_web
 from ..runs import Run
 from . import prompts
 from .models import Answer, Scope
-from .second_step import retrieve as retrieve
 
 QUERY_LENGTH = 1000  # Characters: the small models read no more.
 REMEMBERED = 300  # Characters of each earlier question and answer that a rewrite sees.
@@ -74,3 +74,16 @@ async def standalone(run: Run, question: str, history: Sequence[Answer]) -> str:
     if len(own & words) * 2 >= len(own) and (words - own) & set(keywords.terms(turns)):
         return rewritten
     return f"{topics[-1]} {question}"
+
+
+def quoted_before(found: Sequence[Source], history: Sequence[Answer], search: Search) -> list[Source]:
+    """The sources of the last search, if this one found most of them and nothing else.
+
+    Another order, or one passage fewer, would change the prompt's first lines, and the model would read it all anew.
+    """
+    earlier = next((turn.sources for turn in reversed(history) if turn.queries), [])
+    wanted = {(source.location, source.text) for source in found}
+    selected = {document.id for document in search.documents}
+    others = [source for source in earlier if (source.location, source.text) not in wanted]
+    same = wanted <= {(source.location, source.text) for source in earlier} and len(others) < len(found)
+    return earlier if same and all(source.document in selected for source in others) else []

@@ -88,6 +88,9 @@ class Decision:
     reason: str
 
 
+NOTHING_TO_SEARCH = Decision(True, "There is nothing to search.")
+
+
 def choose_mode(message: str) -> Mode:
     start = message[:OPENING_WORDS]
     return "summarize" if _SUMMARY.search(start) else "code" if _CODE.search(start) else "answer"
@@ -125,10 +128,8 @@ def without_instructions(message: str) -> str:
     return _BREVITY.sub("", message).strip() or message
 
 
-async def decide(
-    engine: Engine, message: str, retrieve: Retrieve, own_documents: bool, priority: Priority = Priority.INTERACTIVE
-) -> Decision:
-    """The four questions of Unified Active Retrieval (Cheng et al., 2024), in their order."""
+def by_rule(message: str, retrieve: Retrieve, own_documents: bool) -> Decision | None:
+    """The first three questions of Unified Active Retrieval (Cheng et al., 2024). None leaves it to the fourth."""
     if retrieve != "auto":
         return Decision(retrieve == "always", f"Retrieval is set to {retrieve}.")
     start = message[:OPENING_WORDS]
@@ -144,17 +145,17 @@ async def decide(
         return Decision(False, "This needs no facts.")
     if _CHANGES.search(start):
         return Decision(True, "The answer may change over time.")
-    if await _knows(engine, without_instructions(message), priority):
-        return Decision(False, "The model is sure of the answer.")
-    return Decision(True, "The model is not sure of the answer.")
+    return None
 
 
-async def _knows(engine: Engine, question: str, priority: Priority) -> bool:
+async def by_trial(engine: Engine, message: str, priority: Priority = Priority.INTERACTIVE) -> Decision:
     """Asked whether it knows, a model says yes. The probabilities of its own answer tell more."""
-    prompt = [Message("user", RECALL.format(question=question))]
+    prompt = [Message("user", RECALL.format(question=without_instructions(message)))]
     reply = await engine.complete(Request(prompt, Sampling(max_tokens=24, logprobs=True), priority=priority))
     declined = re.search(r"\b(?:sorry|not|no|cannot|unable|unknown)\b|n't", reply.text, re.IGNORECASE)
-    return not declined and min(reply.logprobs, default=-math.inf) >= math.log(KNOWS)
+    if not declined and min(reply.logprobs, default=-math.inf) >= math.log(KNOWS):
+        return Decision(False, "The model is sure of the answer.")
+    return Decision(True, "The model is not sure of the answer.")
 
 
 def declines(sentence: str) -> bool:

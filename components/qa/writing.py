@@ -21,16 +21,24 @@ LOOP_PROBE, LOOP_LENGTH, LOOP_ROUNDS = 24, 160, 3  # A loop is this many rounds 
 
 @dataclass(frozen=True)
 class Draft:
-    """A prompt's parts, before they are fitted. `template` has the places {passages}, {history} and {question}."""
+    """A prompt's parts, before they are fitted. `template` has the places {passages}, {history} and {question}.
+
+    `cached` is how an earlier prompt quoted the `sources`. It stands in for them if all of it fits.
+    """
 
     system: str
     question: str
     template: str = prompts.GROUNDED
     sources: Sequence[Source] = ()
     history: Sequence[Answer] = ()
+    cached: Sequence[Source] = ()
 
     def fit(self, model: ModelInfo, reply_tokens: int) -> tuple[list[Message], list[Source]]:
         """The messages and the sources that they quote. The oldest turns and the last sources are the ones left out."""
+        if self.cached:
+            messages, kept = replace(self, sources=self.cached, cached=()).fit(model, reply_tokens)
+            if len(kept) == len(self.cached):
+                return messages, kept
         fixed = model.count_tokens(self.system + self.template + self.question) + TEMPLATE_TOKENS
         left = model.room(fixed, model.context)
         left -= min(reply_tokens, left // 2)
@@ -40,13 +48,7 @@ class Draft:
             for turn in turns:
                 messages += [Message("user", turn.question), Message("assistant", turn.answer)]
             return [*messages, Message("user", self.question)], []
-        quoted, left = list[str](), left - used
-        for source in self.sources:
-            text = prompts.quote(f"[{source.n}] {source.title}\n{source.text}")
-            if quoted and model.count_tokens(text) + TURN_TOKENS > left:
-                break
-            quoted.append(model.clip(text, left))
-            left -= model.count_tokens(quoted[-1]) + TURN_TOKENS
+        quoted = self._quoted(model, left - used)
         earlier = "\n".join(prompts.TURN.format(question=turn.question, answer=turn.answer) for turn in turns)
         content = self.template.format(
             passages="\n\n".join(reversed(quoted)),  # A model heeds most what stands next to the question.
@@ -54,6 +56,16 @@ class Draft:
             question=self.question,
         )
         return [*messages, Message("user", content)], list(self.sources[: len(quoted)])
+
+    def _quoted(self, model: ModelInfo, room: int) -> list[str]:
+        """Those that fit whole, or else the start of the first."""
+        quoted = list[str]()
+        for source in self.sources:
+            text = prompts.quote(f"[{source.n}] {source.title}\n{source.text}")
+            if (size := model.count_tokens(text) + TURN_TOKENS) > room:
+                return quoted or [model.clip(text, room)]
+            quoted, room = [*quoted, text], room - size
+        return quoted
 
     def _recent(self, model: ModelInfo, room: int) -> tuple[list[Answer], int]:
         turns, used = list[Answer](), 0

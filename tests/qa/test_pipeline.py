@@ -3,6 +3,8 @@ import io
 
 import pytest
 
+from components.engine import Priority
+from components.engine.gate import Gate
 from components.errors import ModelError
 from components.qa.export import conversation_markdown, rows_csv
 from components.qa.library_jobs import ADD, SEARCH
@@ -61,10 +63,17 @@ def test_a_model_that_says_it_cannot_answer_cites_nothing(perform, model, docs):
     assert marks(perform(ASK, question="Who built the lighthouse?", docs=docs)) == [([], "unchecked")]
 
 
-def test_with_no_sources_at_all_the_answer_is_the_models_own_and_says_so(finish):
+def test_with_no_sources_at_all_the_answer_is_the_models_own_and_says_so(finish, model):
     run = finish(ASK, question="Who painted Guernica?")
     assert (run.result["retrieved"], run.result["sentences"][0]["support"]) == (False, "unchecked")
     assert "No source backs this answer" in run.notices[0]
+    assert len(model.requests) == 1  # No trial answer: there is no search for it to save.
+
+
+def test_a_model_that_is_sure_saves_the_web_search(perform, model, web):
+    model.logprob = -0.01
+    answer = perform(ASK, question="Who painted Guernica?", web=True)
+    assert (answer.reason, answer.retrieved, web.queries) == ("The model is sure of the answer.", False, [])
 
 
 @pytest.mark.parametrize("params", [{"question": "Hello!"}, {"question": "The lighthouse lamp?", "retrieve": "never"}])
@@ -145,6 +154,37 @@ def test_a_follow_up_is_searched_as_a_standalone_query(perform, model, docs, rew
     assert "- [1] lamp.txt (lamp.txt)" in exported
 
 
+@pytest.fixture
+def logs(tmp_path):
+    """Four files that are told apart by their one word."""
+    for word in ("amber", "birch", "coral", "delta"):
+        (tmp_path / f"{word}.txt").write_text(f"{word.title()} " + "is in the logbook and " * 20)
+    return sorted(tmp_path.glob("*.txt"))
+
+
+@pytest.mark.parametrize("follow_up", ["coral birch amber", "coral birch zinc"])
+def test_a_follow_up_on_the_same_passages_starts_as_the_first_prompt_did(perform, model, logs, follow_up):
+    first = perform(ASK, question="amber birch coral", docs=logs)
+    opening = prompt_text(model.requests[0]).partition("Answer from")[0]
+    thanks = perform(ASK, question="Thanks!", after=first.run)
+    says(model, "Coral is in the logbook.")
+    second = perform(ASK, question=follow_up, after=thanks.run)
+    assert len(first.sources) == 3
+    assert prompt_text(model.requests[-1]).startswith(opening)
+    assert (second.sources, marks(second)) == (first.sources, [(["coral.txt"], "supported")])
+
+
+@pytest.mark.parametrize(
+    ("follow_up", "selected"),
+    [("amber birch delta", slice(4)), ("coral zinc tin", slice(4)), ("coral birch zinc", slice(1, 4))],
+    ids=["a new passage", "few of the old", "one deselected"],
+)
+def test_another_follow_up_reads_only_what_it_found(perform, logs, follow_up, selected):
+    first = perform(ASK, question="amber birch coral", docs=logs)
+    second = perform(ASK, question=follow_up, after=first.run, docs=logs[selected])
+    assert second.sources == perform(ASK, question=follow_up, docs=logs[selected]).sources != first.sources
+
+
 def test_another_owners_conversation_and_documents_are_out_of_reach(perform, finish, docs):
     first = perform(ASK, question="lighthouse lamp", docs=docs)
     assert "There is no run" in finish(ASK, owner="other", question="And?", after=first.run).error
@@ -177,6 +217,14 @@ def test_each_document_gets_a_row_and_a_formula_stays_text(perform, model, docs)
         ["lamp.txt", "'=The lamp burns colza oil.", "lamp.txt", "supported"],
     ]
     assert answer.markdown.endswith("**lamp.txt**: =The lamp burns colza oil [1].\n")
+
+
+def test_asking_each_document_gives_way_to_single_questions_at_every_model(perform, planner, docs, monkeypatch):
+    priorities, admit = set(), Gate.admit
+    monkeypatch.setattr(Gate, "admit", lambda *call: priorities.add(call[1]) or admit(*call))
+    says(planner.model, "The lamp burns colza oil.")
+    assert perform(ASK, question="lighthouse lamp oil", docs=docs, mode="each").rows[1].support == "supported"
+    assert priorities == {Priority.BULK}
 
 
 def test_a_draft_is_marked_without_a_language_model(perform, model, docs):

@@ -1,6 +1,6 @@
 import pytest
 
-from components.qa.routing import choose_mode, decide, declines, wants_brevity, without_instructions
+from components.qa.routing import by_rule, by_trial, choose_mode, declines, wants_brevity, without_instructions
 
 
 @pytest.mark.parametrize(
@@ -39,11 +39,9 @@ def test_the_mode_follows_whole_words(message, mode):
         ("Who is the current mayor of Oslo?", False, True, "change"),
     ],
 )
-def test_the_gate_asks_its_questions_in_order_and_without_the_model(
-    runtime, model, message, own_documents, retrieve, reason
-):
-    decision = runtime.wait(decide(runtime.engine("me"), message, "auto", own_documents))
-    assert (decision.retrieve, model.requests) == (retrieve, [])
+def test_the_rules_are_asked_in_order(message, own_documents, retrieve, reason):
+    decision = by_rule(message, "auto", own_documents)
+    assert decision.retrieve is retrieve
     assert reason in decision.reason
 
 
@@ -52,7 +50,8 @@ def test_the_gate_asks_its_questions_in_order_and_without_the_model(
 )
 def test_last_it_retrieves_unless_the_model_is_sure(runtime, model, reply, logprob, retrieve):
     model.reply, model.logprob = lambda request: reply, logprob
-    assert runtime.wait(decide(runtime.engine("me"), "Capital of France?", "auto", False)).retrieve is retrieve
+    assert by_rule("Capital of France?", "auto", False) is None
+    assert runtime.wait(by_trial(runtime.engine("me"), "Capital of France?")).retrieve is retrieve
 
 
 @pytest.mark.parametrize(

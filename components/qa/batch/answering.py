@@ -11,7 +11,8 @@ from ...evidence.library import Passage
 from ...evidence.search import Search
 from .. import routing
 from ..prompts import quote
-from ..retrieval import QUERY_LENGTH, retrieve
+from ..retrieval import QUERY_LENGTH
+from ..second_step import retrieve
 from ..writing import Draft, fitted, loop_start
 from . import prompts
 from .models import BatchParams, Outcome
@@ -49,8 +50,8 @@ async def _passages(search: Search, params: BatchParams, question: Question) -> 
     if question.flag is None:
         # A word problem or a question on a given passage is not about the user's documents just because there are some.
         own_documents = params.data_type == "normal" and not question.passages
-        decision = await routing.decide(search.engine, question.text, params.retrieve, own_documents, Priority.BULK)
-        if not decision.retrieve:
+        ruled = routing.by_rule(question.text, params.retrieve, own_documents)
+        if not (ruled or await routing.by_trial(search.engine, question.text, Priority.BULK)).retrieve:
             return []
     if question.passages:
         return question.passages[: params.doc_num]
