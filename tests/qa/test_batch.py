@@ -96,6 +96,11 @@ def test_rows_without_a_flag_go_by_the_gate(perform, table, retrieve, expected):
     assert [row.retrieved for row in sorted(report.latest, key=lambda row: row.number)] == expected
 
 
+def test_a_rows_trial_answer_is_bulk_work_too(perform, model, table):
+    perform(ASK_BATCH, input_file=table({"question": "Who?"} | passages("Ines.")))
+    assert [request.priority for request in model.requests] == [Priority.BULK] * 2
+
+
 def test_a_row_that_is_too_long_is_named_counts_as_wrong_and_loses_no_other(finish, model, table):
     model.reply = lambda request: "Ines"
     rows = [{"question": question, "answer": "Ines"} for question in ("Who?", "word " * 5000)]

@@ -25,6 +25,11 @@ def test_a_prompt_always_leaves_room_for_a_reply_and_keeps_the_question(passages
     assert bool(kept) == bool(sources)
 
 
+def test_the_best_source_stands_next_to_the_question():
+    (_, user), _ = Draft("System.", "Why?", sources=[source(1, 5), source(2, 5)]).fit(ScriptedModel().info, 100)
+    assert user.content.index("[2] T2") < user.content.index("[1] T1") < user.content.index("Why?")
+
+
 def test_an_earlier_order_is_given_up_where_it_would_push_a_source_out():
     found, earlier = [source(1, 300)], [source(1, 400), source(2, 300)]
     draft = Draft("System.", "Why?", sources=found, cached=earlier)
