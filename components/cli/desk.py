@@ -71,7 +71,7 @@ def runs(
 
 
 def doctor(runtime: Runtime, as_json: Json = False) -> None:
-    """Report the hardware, the backend each role's model and what to fix, without loading any."""
+    """Report the hardware, the backend, each role's model and what to fix, without loading any."""
     hardware, settings, folder = runtime.hardware, runtime.settings, runtime.store.folder
     report = {
         "python": sys.version.split()[0],

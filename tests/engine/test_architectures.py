@@ -1,6 +1,7 @@
 """Our decode loop against `model.generate`, on architectures whose real weights are too large for a test."""
 
 import asyncio
+import copy
 import json
 from contextlib import AsyncExitStack, aclosing
 
@@ -9,6 +10,7 @@ import torch
 from PIL import Image
 
 from components.engine import Message, Reply, Request, Sampling
+from components.engine.backends.transformers.half import HalfLinear, can_halve
 from components.engine.backends.transformers.packed import PREFILL_TOKENS, PackedRunner
 from components.errors import InputError, ModelError
 from tests.engine import tiny
@@ -24,7 +26,7 @@ async def serve(open_engine, tmp_path):
     async with AsyncExitStack() as stack:
 
         async def serve(**settings):
-            settings |= {"backend": "transformers", "model": str(tmp_path), "dtype": "float32"}
+            settings = {"backend": "transformers", "model": str(tmp_path), "dtype": "float32"} | settings
             return await stack.enter_async_context(open_engine(**settings))
 
         yield serve
@@ -69,6 +71,38 @@ async def test_a_hybrid_model_matches_generate_with_images_and_then_without(serv
         marks = "<|vision_start|><|image_pad|><|vision_end|>" * len(shown)
         text = f"<|im_start|>user:{marks}What?<|im_end|><|im_start|>assistant:<think></think>"
         assert reply.logprobs == reference(model, processor, text, shown)
+
+
+async def test_an_image_that_is_shown_again_is_not_encoded_again(serve, tmp_path):
+    model, processor = tiny.build("qwen3_5", tmp_path)
+    manager, engine = await serve()
+    await engine.load("vision")
+    encoded, loaded = [], (await manager.slot("vision")).resident.model._scheduler._runner._model
+    loaded.base_model.visual.register_forward_hook(lambda *_: encoded.append(1))
+    wide, tall, blue = (
+        Image.new("RGB", (384, 256), "red"),
+        Image.new("RGB", (256, 384), "red"),
+        Image.new("RGB", (384, 256), "blue"),
+    )
+    for image, question, encodings in [(wide, "What?", 1), (blue, "What?", 2), (wide, "Where?", 2), (tall, "What?", 3)]:
+        reply = await engine.complete(Request([Message("user", [image, question])], GREEDY, "vision"))
+        text = f"<|im_start|>user:<|vision_start|><|image_pad|><|vision_end|>{question}<|im_end|><|im_start|>assistant:"
+        assert reply.logprobs == reference(model, processor, text + "<think></think>", [image])
+        assert len(encoded) == encodings
+
+
+@pytest.mark.skipif(not can_halve(), reason="needs FBGEMM")
+@pytest.mark.parametrize("architecture", tiny.CONFIGS)
+async def test_weights_kept_in_16_bits_give_what_float32_gives(serve, tmp_path, architecture, monkeypatch):
+    monkeypatch.setattr("components.engine.compute.fastest_dtype", lambda _: "float32")
+    model, processor = tiny.build(architecture, tmp_path)
+    copy.deepcopy(model).bfloat16().save_pretrained(tmp_path)  # As checkpoints are published.
+    manager, engine = await serve(dtype="auto")
+    reply = await engine.complete(Request(LONG, GREEDY))
+    assert reply.logprobs == reference(type(model).from_pretrained(tmp_path, dtype="float32"), processor, LONG)
+    loaded = (await manager.slot("chat")).resident.model._scheduler._runner._model
+    assert isinstance(loaded.lm_head, HalfLinear)
+    assert torch.allclose(loaded.lm_head.weight, model.lm_head.weight, rtol=0.01, atol=1e-6)
 
 
 @pytest.mark.parametrize("architecture", ["qwen3", "qwen3_5"])

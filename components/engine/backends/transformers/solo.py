@@ -1,16 +1,24 @@
 """One row at a time, in the model's own cache: for images, sliding windows and recurrent layers."""
 
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import torch
+from cachetools import LRUCache
 
 from .row import Row
+
+SEEN_PIXELS = 2**25  # Values in the pictures whose encodings are kept: some 40 frames, which is more than a chunk's.
 
 
 class SoloRunner:
     def __init__(self, model: Any) -> None:
         self._model = model
         self._cache: Any = None
+        if encode := getattr(model.base_model, "get_image_features", None):
+            model.base_model.get_image_features = remembering(encode)
 
     def has_room(self, row: Row, running: list[Row]) -> bool:
         return False
@@ -37,3 +45,20 @@ class SoloRunner:
 
     def _place(self, value: torch.Tensor) -> torch.Tensor:
         return value.to(self._model.device, self._model.dtype if value.is_floating_point() else None)
+
+
+def remembering(encode: Callable[..., Any]) -> Callable[..., Any]:
+    """Encoding a frame takes longer than answering on it, and a frame is described, watched and asked about."""
+    seen = LRUCache[bytes, tuple[int, Any]](SEEN_PIXELS, getsizeof=lambda entry: entry[0])
+
+    def features(pixel_values: torch.Tensor, *layout: Any, **options: Any) -> Any:
+        digest = hashlib.sha256()
+        for part in (pixel_values, *layout, *options.values()):
+            if isinstance(part, torch.Tensor):
+                digest.update(repr(part.shape).encode() + part.float().cpu().numpy().tobytes())
+        entry = seen.get(digest.digest()) or (pixel_values.numel(), encode(pixel_values, *layout, **options))
+        with suppress(ValueError):  # More than the cache holds.
+            seen[digest.digest()] = entry
+        return entry[1]
+
+    return features
