@@ -7,7 +7,7 @@ VLLM_ENV := .venv-vllm-$(VLLM_VERSION)
 EXTRAS := dev$(shell nvidia-smi -L 2>/dev/null | grep -q GPU && echo ,gpu)
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 
-.PHONY: setup run lint test test-vllm test-gpu test-space deploy
+.PHONY: setup run lint test test-vllm test-gpu test-space bench bench-gpu deploy
 
 setup: .venv/.installed
 
@@ -35,6 +35,19 @@ test-space: $(BIN)/uv
 	(cat requirements.txt; echo 'gradio[oauth,mcp]'; echo uvicorn; echo websockets; echo spaces) \
 	  | $(BIN)/uv pip compile - --python-version 3.12 --python-platform x86_64-manylinux_2_35 --no-python-downloads \
 	  | grep -E '^(gradio|vllm)=='
+
+# vLLM's CPU build is slow, so its pairs get the smallest model.
+bench: setup $(VLLM_ENV)/.installed
+	$(VLLM_ENV)/bin/python -m benchmarks.speed vllm --model HuggingFaceTB/SmolLM2-135M-Instruct $(ARGS)
+	for group in transformers pipelines page; do $(BIN)/python -m benchmarks.speed $$group $(ARGS) || exit; done
+
+# The offline engine of the reference loops needs its share of the GPU.
+bench-gpu: setup
+	nvidia-smi -L
+	export STUDIOLO_ENGINE_ARGS='{"gpu_memory_utilization": 0.4}' STUDIOLO_MODEL=HuggingFaceTB/SmolLM3-3B; \
+	for group in vllm transformers pipelines page; do \
+	  $(BIN)/python -m benchmarks.speed $$group --long-rounds 3 $(ARGS) || exit; \
+	done
 
 deploy: setup
 	$(BIN)/python deploy.py $(or $(SPACE),$(error Name the Space: make deploy SPACE=USER/NAME))

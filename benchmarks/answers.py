@@ -3,7 +3,6 @@
 import argparse
 import json
 import tempfile
-from collections.abc import Sequence
 from pathlib import Path
 from statistics import mean, median
 from typing import Any
@@ -14,30 +13,21 @@ from components.evidence.citations import Sentence, Source
 from components.evidence.sentences import split_sentences
 from components.evidence.support import check
 from components.jobs import JOBS
-from components.qa.batch.models import BatchParams
 from components.qa.batch.pipeline import ASK_BATCH
-from components.qa.library_jobs import SEARCH, Hit, SearchParams
+from components.qa.library_jobs import SEARCH, Hit
 from components.qa.models import AskParams
 from components.qa.pipeline import ASK
-from components.runs import LOCAL_OWNER, Job, Runtime, gather
-from components.runs.run import P, R
+from components.runs import LOCAL_OWNER, Runtime, gather
 from components.scoring.metrics import token_f1
 from components.settings import Settings
 
 from .figures import report
 from .retrieval import read_xquad, spread
+from .running import perform, perform_all
 
 MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 QUESTIONS, GATE_ROWS = 50, 40
 SHORT = "Answer in a few words."
-
-
-def perform(runtime: Runtime, job: Job[P, R], many: Sequence[P]) -> list[R]:
-    """All at once, as the engine would get them from several users."""
-    ids = [runtime.wait(runtime.runs.start(job, params, LOCAL_OWNER)) for params in many]
-    runs = [runtime.wait(runtime.runs.snapshot(run_id, LOCAL_OWNER, after=3600)) for run_id in ids]
-    assert all(run.state == "done" for run in runs), [run.error for run in runs]
-    return [job.result(**run.result) for run in runs]
 
 
 def support(runtime: Runtime, data: Path, _folder: Path) -> None:
@@ -53,7 +43,7 @@ def support(runtime: Runtime, data: Path, _folder: Path) -> None:
 
 def cited(runtime: Runtime, data: Path, folder: Path) -> None:
     files, rows = _xquad(runtime, data, folder)
-    answers = perform(runtime, ASK, [AskParams(question=question, docs=files) for question, _ in rows])
+    answers = perform_all(runtime, ASK, [AskParams(question=question, docs=files) for question, _ in rows])
     pairs = list(zip(answers, (gold for _, gold in rows), strict=True))
     holds = [any(gold in source.text for source in answer.cited) for answer, gold in pairs]
     report("XQuAD: a cited passage holds the gold", mean(holds), 0.9)
@@ -64,9 +54,9 @@ def cited(runtime: Runtime, data: Path, folder: Path) -> None:
 def short(runtime: Runtime, data: Path, folder: Path) -> None:
     files, rows = _xquad(runtime, data, folder)
     questions = [question for question, _ in rows]
-    (hits,) = perform(runtime, SEARCH, [SearchParams(queries=questions, docs=files)])
+    hits = perform(runtime, SEARCH, queries=questions, docs=files)
     found = list(zip(questions, hits.results, strict=True))
-    ours = perform(runtime, ASK, [AskParams(question=f"{question} {SHORT}", docs=files) for question in questions])
+    ours = perform_all(runtime, ASK, [AskParams(question=f"{question} {SHORT}", docs=files) for question in questions])
     engine = runtime.engine(LOCAL_OWNER)
     plain = runtime.wait(gather(engine.complete(_plain_prompt(*pair)) for pair in found))
     best = 0.0
@@ -86,7 +76,7 @@ def gate(runtime: Runtime, data: Path, folder: Path) -> None:
     rows = spread(json.loads((data / "qa/batch_normal.json").read_bytes()), GATE_ROWS)
     (file := folder / "rows.json").write_text(json.dumps([row | {"need_retrieve_predicted": None} for row in rows]))
     for retrieve in ("always", "never", "auto"):
-        (result,) = perform(runtime, ASK_BATCH, [BatchParams(input_file=file, retrieve=retrieve, max_tokens=32)])
+        result = perform(runtime, ASK_BATCH, input_file=file, retrieve=retrieve, max_tokens=32)
         report(f"RetrievalQA, {len(rows)} rows, {retrieve}: the answer holds a gold", result.metrics["contains"])
         report("  retrieval rate", result.retrieval_rate)
 
@@ -94,7 +84,7 @@ def gate(runtime: Runtime, data: Path, folder: Path) -> None:
 def _xquad(runtime: Runtime, data: Path, folder: Path) -> tuple[list[Path], list[tuple[str, str]]]:
     """The indexed articles, and questions with their gold answers."""
     files, _ = read_xquad(data, folder, "en")
-    perform(runtime, SEARCH, [SearchParams(queries=["index"], docs=files)])
+    perform(runtime, SEARCH, queries=["index"], docs=files)
     articles: list[Any] = json.loads((data / "qa/xquad_en.json").read_bytes())["data"]
     asked = [qa for article in articles for paragraph in article["paragraphs"] for qa in paragraph["qas"]]
     return files, [(qa["question"].strip(), qa["answers"][0]["text"]) for qa in spread(asked, QUESTIONS)]

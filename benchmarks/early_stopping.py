@@ -19,13 +19,13 @@ from typing import Any
 from components.jobs import JOBS
 from components.reasoning.batch.pipeline import REASON_BATCH
 from components.reasoning.pipeline import REASON
-from components.runs import LOCAL_OWNER, Job, Runtime
-from components.runs.run import P, R
+from components.runs import Runtime
 from components.scoring.equivalence import equivalent
 from components.scoring.extraction import gold_answer
 from components.settings import Settings
 
 from .figures import report
+from .running import perform
 
 CAP = 64
 LEAST_SAVED, MOST_LOST = 57, 0.5
@@ -87,13 +87,6 @@ def replaying(traces: dict[str, list[str]], apart: bool) -> Iterator[tuple[Runti
         with Runtime(settings, JOBS) as runtime:
             yield runtime, server
         server.shutdown()
-
-
-def perform(runtime: Runtime, job: Job[P, R], **params: Any) -> R:
-    run_id = runtime.wait(runtime.runs.start(job, job.params(**params), LOCAL_OWNER))
-    run = runtime.wait(runtime.runs.snapshot(run_id, LOCAL_OWNER, after=86_400))
-    assert run.state == "done", run.error
-    return job.result(**run.result)
 
 
 def as_set(traces: dict[str, list[str]], golds: dict[str, str], early_stop: bool) -> tuple[float, int]:

@@ -1,11 +1,8 @@
 """Many API clients on a public page, across all tabs: errors, mixed-up streams, memory, and the page's delay."""
 
 import argparse
-import os
 import random
 import re
-import socket
-import subprocess
 import sys
 import tempfile
 import time
@@ -21,6 +18,7 @@ from gradio_client import Client, handle_file
 import examples
 
 from .figures import report
+from .running import free_port, serving
 
 ARRIVAL_SECONDS = 10
 THINKING_SECONDS = 5  # The longest that a client waits between requests.
@@ -77,18 +75,12 @@ def main() -> None:
     )
     parser.add_argument("--seconds", type=float, default=300)
     arguments = parser.parse_args()
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = str(probe.getsockname()[1])
-    command = ["app.py", "--port", port] if arguments.real else ["-m", "tests.scripted_app", port, str(TOKEN_SECONDS)]
+    port = free_port()
+    command = ["app.py", "--port", port] if arguments.real else ["-m", "tests.scripted_app", port, TOKEN_SECONDS]
     with tempfile.TemporaryDirectory() as folder:
         public = {"SPACE_ID": "load/test", "STUDIOLO_HOST": "127.0.0.1", "STUDIOLO_DATA_DIR": folder, "TMPDIR": folder}
-        with subprocess.Popen([sys.executable, *command], env=os.environ | public, stdout=subprocess.PIPE) as app:
-            try:
-                assert app.stdout
-                url = app.stdout.readline().split()[-1].decode()
-                measure(url, psutil.Process(app.pid), 8 if arguments.real else 50, arguments.seconds, Path(folder))
-            finally:
-                app.terminate()
+        with serving([sys.executable, *command], url := f"http://127.0.0.1:{port}/", public) as app:
+            measure(url, app, 8 if arguments.real else 50, arguments.seconds, Path(folder))
 
 
 if __name__ == "__main__":

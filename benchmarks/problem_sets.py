@@ -19,8 +19,8 @@ from components.reasoning.batch.pipeline import REASON_BATCH
 from components.runs import Runtime
 from components.settings import Settings
 
-from .early_stopping import perform
 from .figures import report
+from .running import perform
 
 SIZES = (1_000, 10_000, 100_000)
 PROBLEM, THOUGHT = "Count the apples in the basket. " * 8, "One more apple. " * 64

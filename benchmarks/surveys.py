@@ -18,16 +18,16 @@ from components.engine import Message, Request, Sampling
 from components.evidence.papers import read_papers
 from components.evidence.sentences import split_sentences
 from components.jobs import JOBS
-from components.qa.library_jobs import SEARCH, SearchParams
+from components.qa.library_jobs import SEARCH
 from components.runs import LOCAL_OWNER, Runtime, gather
 from components.settings import Settings
 from components.survey.copying import copied, words
-from components.survey.params import SurveyParams
 from components.survey.pipeline import SURVEY
 from components.survey.result import Survey
 
-from .answers import MODEL, perform
+from .answers import MODEL
 from .figures import report
+from .running import perform
 
 TOPICS = (
     "Neural machine translation",
@@ -92,9 +92,9 @@ def _empty(markdown: str) -> int:
 def write_surveys(runtime: Runtime, papers: Path, folder: Path, limit: int) -> list[Survey]:
     files = {topic: folder / f"{topic}.json" for topic in TOPICS}
     for topic in [topic for topic in TOPICS if not files[topic].exists()][:limit]:
-        perform(runtime, SEARCH, [SearchParams(queries=["index"], papers=[papers])])
+        perform(runtime, SEARCH, queries=["index"], papers=[papers])
         started = time.monotonic()
-        (survey,) = perform(runtime, SURVEY, [SurveyParams(topic=topic, papers=[papers], length="short")])
+        survey = perform(runtime, SURVEY, topic=topic, papers=[papers], length="short")
         survey.seconds["all"] = time.monotonic() - started
         files[topic].write_text(survey.model_dump_json(), "utf-8")
     return [Survey.model_validate_json(file.read_bytes()) for file in files.values() if file.exists()]

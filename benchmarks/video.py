@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from components.jobs import JOBS
-from components.runs import LOCAL_OWNER, Runtime
+from components.runs import Runtime
 from components.settings import Settings
-from components.video.models import Memory, VideoParams
+from components.video.models import Memory
 from components.video.pipeline import VIDEO
 
 from .figures import report
 from .lecture import QUESTIONS, make_lecture
+from .running import perform
 
 RED_CAR = (14, 19)
 # Model-labelled from contact sheets, and good to about 2 seconds.
@@ -24,12 +25,8 @@ TOLERANCE = 3  # Seconds.
 
 def remember(runtime: Runtime, **params: Any) -> Memory:
     began = time.monotonic()
-    run_id = runtime.wait(runtime.runs.start(VIDEO, VideoParams(**params), LOCAL_OWNER))
-    run = runtime.wait(runtime.runs.snapshot(run_id, LOCAL_OWNER, after=86_400))
-    if run.state != "done":
-        raise SystemExit(run.error)
-    memory = Memory(**run.result)
-    print(f"{run.title}, run {run.id}: {memory.duration:.0f} s, {memory.frames_seen} of {memory.frames_sampled} frames")
+    memory = perform(runtime, VIDEO, **params)
+    print(f"{params['file'].name}: {memory.duration:.0f} s, {memory.frames_seen} of {memory.frames_sampled} frames")
     report(
         "share of the sampled frames that reach the model", memory.frames_seen / memory.frames_sampled, 0.5, "", True
     )

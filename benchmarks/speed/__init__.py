@@ -1,0 +1,1 @@
+"""Studiolo against the bare engines and the reference loops. `make bench` runs it."""

@@ -1,0 +1,83 @@
+"""How soon the first token comes: on a cached prefix, and beside a batch."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from statistics import median
+
+import examples
+from components.engine import Message, Request, Sampling
+from components.qa.pipeline import ASK
+from components.reasoning.pipeline import REASON
+from components.runs import LOCAL_OWNER
+from components.video.pipeline import RECALL, VIDEO
+
+from ..running import perform
+from .bench import SUBJECTS, Bench
+from .pairs import Pair, delay, row
+
+ON_DOCUMENTS = ["At what wind speed must the domes be closed?", "Above which wind speed are the domes closed?"]
+ON_MEMORY = ["What is the shape on the left?", "What color is the square?"]
+PREFILL_STEP = 256  # Tokens.
+
+
+def follow_up(bench: Bench) -> None:
+    """The time from the request to its first token, without the search that comes before it."""
+
+    def ask(question: str, after: str | None) -> str:
+        return perform(bench.runtime, ASK, question=question, docs=[examples.DOCUMENTS], after=after).run
+
+    _against_cold(bench, "passages", lambda: ask(ON_DOCUMENTS[1], ask(ON_DOCUMENTS[0], None)))
+
+
+def follow_up_on_memory(bench: Bench) -> None:
+    run = perform(bench.runtime, VIDEO, file=examples.video(bench.runtime.store.folder)).run
+    _against_cold(bench, "memory", lambda: perform(bench.runtime, RECALL, after=run, ask=ON_MEMORY))
+
+
+def beside_a_batch(bench: Bench) -> None:
+    runtime, questions = bench.runtime, [f"What is {subject}?" for subject in SUBJECTS[:5]]
+
+    def short_questions() -> float:
+        return median(_first_token(bench, Request([Message("user", question)])) for question in questions)
+
+    def busy() -> float:
+        bench.reset()
+        problem = examples.problems()[-1]["problem"]
+        batch = runtime.wait(
+            runtime.runs.start(REASON, REASON.params(problem=problem, n=64, early_stop=False), LOCAL_OWNER)
+        )
+        while not any(call.tokens for call in bench.calls):
+            time.sleep(0.05)
+        waited = short_questions()
+        assert runtime.wait(runtime.runs.snapshot(batch, LOCAL_OWNER)).state == "running"
+        runtime.wait(runtime.runs.stop(batch, LOCAL_OWNER))
+        time.sleep(1)  # For the step that was under way.
+        return waited
+
+    def idle() -> float:
+        bench.reset()
+        return short_questions()
+
+    pair = Pair.of([(busy(), idle()) for _ in range(bench.rounds)])
+    step = _first_token(bench, Request(" word" * PREFILL_STEP))
+    met = pair.ours <= max(3 * pair.theirs, pair.theirs + step)
+    work = f"A short question beside 64 samples, against idle, {bench.backend}"
+    row(work, pair, "s", pair.ours / pair.theirs, f"3x at most, or one prefill step ({step:.2f} s) later", met)
+
+
+def _against_cold(bench: Bench, what: str, converse: Callable[[], object]) -> None:
+    rounds = []
+    for _ in range(bench.rounds):
+        bench.reset()
+        converse()
+        warm = bench.calls[-1]
+        bench.reset()
+        rounds.append((warm.first_token, _first_token(bench, warm.request)))
+    delay(f"A follow-up on the same {what}, against cold, {bench.backend}", Pair.of(rounds), 0.25)
+
+
+def _first_token(bench: Bench, request: Request) -> float:
+    began = time.perf_counter()
+    bench.runtime.wait(bench.engine.complete(replace(request, sampling=Sampling(1))))
+    return time.perf_counter() - began
