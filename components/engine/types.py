@@ -9,8 +9,6 @@ from PIL.Image import Image
 
 from ..errors import InputError
 
-UNKNOWN_CONTEXT = 4096  # For an endpoint that states none: Ollama's default, the smallest in common use.
-
 GENERATING_ROLES = ("chat", "code", "reasoning", "vision")
 SMALL_ROLES = ("embed", "rerank", "entail", "transcribe")
 ROLES = GENERATING_ROLES + SMALL_ROLES
@@ -137,7 +135,8 @@ class Reply:
 class ModelInfo:
     """What a loaded model can do. `max_images` is per request, and 0 for a model that cannot see.
 
-    `continues` says whether it can carry on from a chat request's `opening`.
+    `continues` says whether it can carry on from a chat request's `opening`. If `context_assumed`, the server
+    may well read more, and ends a reply at its own limit.
     """
 
     name: str
@@ -146,6 +145,7 @@ class ModelInfo:
     max_images: int
     count_tokens: Callable[[str], int]
     continues: bool = True
+    context_assumed: bool = False
 
     def room(self, prompt_tokens: int, wanted: int) -> int:
         """How many of the `wanted` new tokens fit after a prompt."""

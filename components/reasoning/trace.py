@@ -7,7 +7,6 @@ from typing import Self
 
 from ..engine import Engine, Message, ModelInfo, Priority, Request, Sampling
 from ..engine.markers import CLOSE, OPEN
-from ..engine.types import UNKNOWN_CONTEXT
 from ..runs import Run
 from ..scoring.extraction import extract_answer, last_box
 from .attempt import LEAST_ANSWER_TOKENS, Attempt, Method
@@ -95,7 +94,7 @@ def format_fault(thinking: str, response: str) -> str:
 
 def _token_limit(run: Run, model: ModelInfo, prompt: Sequence[Message] | str, params: SampleParams) -> int:
     """A limit that the user set is not cut down to a context that is only assumed: the server stops at its own."""
-    if params.max_tokens and model.context == UNKNOWN_CONTEXT and not (model.continues or run.settings.context):
+    if params.max_tokens and model.context_assumed:
         return params.max_tokens
     thought = params.thinking_budget or 2 * params.min_thinking
     usual = max(run.profile.sample_tokens, thought + max(thought // ANSWER_SHARE, LEAST_ANSWER_TOKENS))

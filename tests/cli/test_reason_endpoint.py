@@ -58,7 +58,12 @@ def test_a_server_that_starts_afresh_after_a_cut_thought_still_gives_a_vote(ask,
 
 
 @pytest.mark.parametrize(
-    ("listed", "sent"), [({}, range(28_000, 28_001)), ({"max_model_len": 9000}, range(7000, 8000))]
+    ("listed", "sent"),
+    [
+        ({}, range(28_000, 28_001)),
+        ({"max_model_len": 9000}, range(7000, 8000)),
+        ({"max_model_len": 4096}, range(3000, 4000)),
+    ],
 )
 def test_a_limit_is_cut_down_only_to_a_context_that_the_server_states(ask, endpoint, listed, sent):
     endpoint.models, endpoint.reply = {"fake-model": listed}, lambda call: FORMS["tags"]("Hm.", "7")

@@ -20,9 +20,10 @@ from ...settings import Settings
 from ..catalog import CATALOG, Family
 from ..markers import CLOSE, OPEN, ThinkingSplitter
 from ..plan import Plan
-from ..types import UNKNOWN_CONTEXT, Delta, FinishReason, Message, ModelInfo, Reply, Request, Sampling
+from ..types import Delta, FinishReason, Message, ModelInfo, Reply, Request, Sampling
 from .openai_wire import Dialect, read_choice, request_body, unwrap
 
+UNKNOWN_CONTEXT = 4096  # For an endpoint that states none: Ollama's default, the smallest in common use.
 BYTES_PER_TOKEN = 3  # Errs on the safe side: English has about 4, Chinese 3.
 TIMEOUT = openai.Timeout(600, connect=5)  # A busy server may queue a request for minutes.
 PROBE = Request([Message("user", "Reply with the word: ready")], Sampling(max_tokens=200), thinking=True)
@@ -55,13 +56,15 @@ async def _listing(client: openai.AsyncOpenAI) -> dict[str, dict[str, Any]]:
 
 async def _connect(name: str, listing: dict[str, Any], settings: Settings) -> "EndpointGenerator":
     dialect = Dialect(vllm=listing.get("owned_by") == "vllm")
+    stated = settings.context or listing.get("max_model_len")
     info = ModelInfo(
         name=name,
-        context=settings.context or listing.get("max_model_len") or UNKNOWN_CONTEXT,
+        context=stated or UNKNOWN_CONTEXT,
         thinks=False,
         max_images=next((f for key, f in CATALOG.families.items() if key in name.lower()), Family()).max_images,
         count_tokens=lambda text: math.ceil(len(text.encode()) / BYTES_PER_TOKEN),
         continues=dialect.vllm,  # Other servers repeat an opening, or start afresh, and do not say which.
+        context_assumed=not (stated or dialect.vllm),  # vLLM refuses too high a limit, so there the guess must hold.
     )
     generator = EndpointGenerator(_client(settings), info, dialect)
     try:
