@@ -19,6 +19,7 @@ async def reason(run: Run, params: ReasonParams, result: Reasoning) -> None:
     if params.temperature == 0 and n > 1:
         run.notify(ONE_SAMPLE.format(n=n))
         n = 1
+    early_stop = params.early_stop and not params.open_ended  # Without a vote, waves would only wait for each other.
     tracer, plan = await _tracer(run, params), await run.engine.plan(ROLE)
     result.model = plan.name
     places = asyncio.Semaphore(plan.slots)  # A sample keeps its place, so a retry does not queue behind the rest.
@@ -30,14 +31,14 @@ async def reason(run: Run, params: ReasonParams, result: Reasoning) -> None:
 
     async def draw(index: int) -> Sample:
         result.samples.append(Sample())
-        run.progress = f"Sampling: {len(result.samples)} of {'at most ' * params.early_stop}{n} started"
+        run.progress = f"Sampling: {len(result.samples)} of {'at most ' * early_stop}{n} started"
         sample = result.samples[index] = await run.step(f"sample {index}", Sample, partial(fill, index))
         if sample.led:
             run.notify(LED.format(model=plan.name))
         await _count(result)
         return sample
 
-    await draw_samples(n, params.early_stop, draw)
+    await draw_samples(n, early_stop, draw)
     result.skipped = n - len(result.samples)
     await _count(result)  # The counts above overlap, and an earlier one may have ended last.
     if params.open_ended or _in_prose(result.samples):

@@ -272,3 +272,10 @@ def test_a_problem_that_is_declared_open_ended_is_never_led_to_a_box(perform, mo
     result = perform(REASON, problem="Why the war?", n=8, open_ended=True)
     assert (result.answer, result.votes, len(result.samples)) == ("In conclusion, it began in 1914.", {}, 8)
     assert not any("boxed" in prompt_text(request) + request.opening for request in model.requests)
+
+
+def test_a_problem_that_is_declared_open_ended_draws_all_its_samples_at_once(perform, script, model):
+    script("<think>Why?</think>There were many causes.")
+    model.delay = 0.01
+    perform(REASON, problem="Why the war?", n=8, open_ended=True)
+    assert model.peak_streams == 8
