@@ -7,6 +7,16 @@ from fractions import Fraction
 from functools import lru_cache
 
 _SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen"
+    " eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_SPELLED = {word: value for value, word in enumerate(_SMALL.split())} | {
+    f"{tens} {ones}".removesuffix(" zero"): 10 * high + low
+    for high, tens in enumerate(_TENS.split(), 2)
+    for low, ones in enumerate(_SMALL.split()[:10])
+}
 # Words that change the number before them, and so are no unit.
 _NOT_UNITS = re.compile(
     r"\b(?:pi|sqrt|sin|cos|tan|log|ln|squared|cubed|factorial|and|or|am|pm|bce?|half|halves"
@@ -66,7 +76,7 @@ def normalise(answer: str) -> str:
 @lru_cache(maxsize=1024)
 def read_number(normalised: str) -> Number | None:
     """An integer, decimal, fraction, mixed number or multiple of a power of ten, with any unit dropped; else None."""
-    text = re.sub(r" ?\\frac(?:\{(\d+)\}|(\d))(?:\{(\d+)\}|(\d))", r" \1\2/\3\4", normalised).strip()
+    text = re.sub(r" ?\\frac(?:\{(\d+)\}|(\d))(?:\{(\d+)\}|(\d))", r" \1\2/\3\4", _in_digits(normalised)).strip()
     text = re.sub(r" ?(?:\\times|\\cdot|[×*]) ?10\^(?:\{(-?\d+)\}|(-?\d+))", r"e\1\2", text)
     match = _NUMBER.fullmatch(text)
     if not match or _NOT_UNITS.search(match["unit"] or ""):
@@ -77,3 +87,11 @@ def read_number(normalised: str) -> Number | None:
         value, places = int(match["whole"] or 0) + Fraction(int(match["top"]), int(match["bottom"])), None
     value *= _SCALES.get(match["scale"], 1)
     return Number(-value if match["sign"] == "-" else value, bool(match["percent"]), places)
+
+
+def _in_digits(text: str) -> str:
+    """A number below 100 in English words, perhaps with a scale. Any other word may make it a name: "Seven Samurai"."""
+    words = text.lower().replace("-", " ").split(" ")
+    scale = words.pop() if words[-1] in _SCALES else ""
+    value = _SPELLED.get(" ".join(words))
+    return text if value is None else f"{value} {scale}"

@@ -74,6 +74,22 @@ async def test_words_and_letters_are_compared_by_spelling_in_process(monkeypatch
     )
 
 
+async def test_a_number_in_words_is_that_number_unless_it_begins_a_phrase():
+    await assert_groups(
+        [
+            ["12", "twelve", "Twelve.", r"\text{twelve}", "one dozen"],
+            ["0", "zero"],
+            ["40", "forty"],
+            ["42", "forty-two", "Forty two"],
+            ["2,000,000", "two million"],
+            ["3", "three"],
+            ["-three"],
+            ["three quarters"],
+            ["Three Sisters"],
+        ]
+    )
+
+
 async def test_times_dates_and_bases_are_not_arithmetic():
     await assert_groups([["4:30"], ["2:15"], ["2024-01-05"], ["2024-05-01"], ["101_2", "101_{2}"], ["101_3"]])
     assert not await equivalent("2 hours 30 minutes", "3 hours 20 minutes")
