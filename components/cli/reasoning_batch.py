@@ -1,5 +1,6 @@
 """`studiolo reason-batch`. Its flags with underscores are those of the script whose files it reads."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -9,6 +10,7 @@ from typer import Option
 from ..errors import InputError
 from ..reasoning.batch.models import BatchParams, BatchReport
 from ..reasoning.batch.pipeline import REASON_BATCH
+from ..reasoning.models import MOST_TOKENS
 from ..runs import Runtime
 from ..settings import Settings
 from .follow import perform, show
@@ -41,6 +43,13 @@ def checkpoint_flags(
     return model_flags(settings, n_gpus=n_gpus)
 
 
+def file_name(text: str) -> Path:
+    """A Path drops the closing slash, and a folder that does not exist yet would become a file."""
+    if text.endswith(("/", os.sep)):
+        raise InputError(f"{text} is a folder; name a file for the output, such as {text}out.jsonl.")
+    return Path(text)
+
+
 @overriding(checkpoint_flags)
 def reason_batch(
     runtime: Runtime,
@@ -48,13 +57,21 @@ def reason_batch(
         Path, Option("--data_path", help="JSONL, JSON or CSV, with a problem, a question or a templated prompt a row.")
     ],
     output_path: Annotated[
-        Path | None, Option("--output_path", help="For the samples, as JSONL or CSV; by default in the run's folder.")
+        Path | None,
+        Option(
+            "--output_path",
+            parser=file_name,
+            metavar="FILE",
+            help="For the samples, as JSONL or CSV; by default in the run's folder.",
+        ),
     ] = None,
     n: Annotated[int, Option("--n", "-n", help="Samples for each problem.")] = 8,
     temperature: Annotated[float | None, Option(help="By default 0.6 for problems, and 0 for prompts.")] = None,
     top_p: Annotated[float, Option("--top_p", help="Nucleus sampling.")] = 0.95,
     repetition_penalty: Annotated[float, Option("--repetition_penalty", help="1 is none.")] = 1.0,
-    max_len: Annotated[int, Option("--max_len", "--max-tokens", help="New tokens for one attempt.")] = 32_768,
+    max_len: Annotated[
+        int, Option("--max_len", "--max-tokens", min=1, max=MOST_TOKENS, help="New tokens for one attempt.")
+    ] = 32_768,
     use_chat_template: Annotated[
         str | None,
         Option("--use_chat_template", metavar="true|false", help="By default true for problems, false for prompts."),
@@ -63,7 +80,10 @@ def reason_batch(
     thinking_budget: ThinkingBudget = 0,
     min_thinking: MinThinking = 0,
     early_stop: Annotated[bool, Option(help="Stop each problem once its vote is settled.")] = False,
-    export: Annotated[Path | None, Option(help="Save the correct traces here, as chats for fine-tuning.")] = None,
+    export: Annotated[
+        Path | None,
+        Option(parser=file_name, metavar="FILE", help="Save the correct traces here, as chats for fine-tuning."),
+    ] = None,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:

@@ -38,6 +38,15 @@ def test_a_switch_that_is_neither_true_nor_false_is_one_line(studiolo):
     assert (status, err.count("\n"), err.startswith("Invalid use chat template")) == (1, 1, True)
 
 
+@pytest.mark.parametrize(
+    ("flag", "value", "cause"),
+    [("--max_len", "0", "--max_len"), ("--output_path", "new/", "new/ is a folder"), ("--export", "new/", "a folder")],
+)
+def test_a_bad_flag_is_named_as_it_was_typed(studiolo, flag, value, cause):
+    status, _, err = studiolo("reason-batch", "--data_path", "in.jsonl", flag, value)
+    assert (status > 0, err.count("\n"), cause in err) == (True, 1, True)
+
+
 def test_the_model_flags_become_settings():
     settings = checkpoint_flags(
         Settings(reasoning_model="old"), model_path="a/b", tokenizer_path="a/b/", dtype="float16"
