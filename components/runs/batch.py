@@ -13,8 +13,9 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from functools import partial
+from math import ceil
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Generic, Self, TextIO, TypeVar
@@ -45,7 +46,7 @@ class Progress(BaseModel):
     seconds_left: float | None = None
 
     def describe(self) -> str:
-        left = f", about {timedelta(seconds=max(1, round(self.seconds_left)))} left" if self.seconds_left else ""
+        left = f", about {_roughly(self.seconds_left)} left" if self.seconds_left else ""
         return f"{self.done:,} of {self.total:,} done{left}"
 
 
@@ -169,6 +170,13 @@ def replacing(path: Path) -> Iterator[TextIO]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _roughly(seconds: float) -> str:
+    """Items differ in length, so an estimate to the second would claim too much."""
+    if seconds >= 2 * 3600:
+        return f"{seconds / 3600:.0f} hours"
+    return f"{seconds / 60:.0f} minutes" if seconds >= 90 else f"{ceil(seconds / 10) * 10} seconds"
 
 
 def _holds(source: Path, path: Path) -> bool:

@@ -132,6 +132,13 @@ def test_the_time_left_is_not_guessed_from_the_first_item(desk, done, estimated)
     assert ("left" in run.progress) == estimated
 
 
+@pytest.mark.parametrize(
+    ("seconds", "shown"), [(0.2, "10 seconds"), (89, "90 seconds"), (207, "3 minutes"), (100_000, "28 hours")]
+)
+def test_the_time_left_is_given_in_round_figures(seconds, shown):
+    assert Progress(total=9, done=1, seconds_left=seconds).describe() == f"1 of 9 done, about {shown} left"
+
+
 def test_runs_of_one_batch_share_their_work_in_whatever_order_they_go_on(desk):
     first = desk.interrupt_at(3)
     desk.interrupt_at(6)
