@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 from components.reasoning.batch.pipeline import REASON_BATCH
+from components.reasoning.batch.plot import WIDTH
 from components.reasoning.batch.scores import LISTED
 from components.runs import LOCAL_OWNER
 from components.runs.batch import PAGE
@@ -181,6 +182,14 @@ def test_the_scores_are_those_worked_out_by_hand(solve, answers, model):
     assert "pass@2: 75.0%" in [title.text for title in titles]
 
 
+def test_the_legend_fits_the_plot_in_a_wide_font(solve, script):
+    script(trace(1))
+    plot = ElementTree.parse(solve([{"problem": "One?", "answer": 1}], n=2)[0].files["plot"])
+    first, second = (text for text in plot.findall("{*}text") if "@k" in text.text)
+    for text, edge in ((first, float(second.get("x")) - 30), (second, WIDTH)):
+        assert float(text.get("x")) + 7 * len(text.text) <= edge  # DejaVu Sans has 6.6 units a letter.
+
+
 def test_early_stopping_reports_only_the_vote(solve, answers):
     answers(a=[trace(1)], b=[trace(1), trace(2)])
     problems = [{"problem": "a", "answer": 1}, {"problem": "b", "answer": 3}]
@@ -250,6 +259,15 @@ def test_a_formula_stays_text_in_every_csv(perform, files, script, tmp_path):
         (line,) = read_csv(report.files[kind])
         assert (line["problem"], line["answer"], line["gold"]) == ("'=cmd()", "'=1+1", "-5")
     assert read_csv(report.files["samples"])[0]["'=A1"] == '["x"]'
+
+
+def test_an_output_named_json_is_jsonl_and_says_so(finish, files, script, tmp_path):
+    script(trace(1))
+    run = finish(
+        REASON_BATCH, **files([{"problem": "One?", "answer": 1}]) | {"output_path": tmp_path / "out.json"}, n=2
+    )
+    assert len(read_rows(tmp_path / "out.json")) == 2
+    assert run.notices[0].startswith("out.json holds JSONL")
 
 
 def test_a_line_separator_in_a_trace_does_not_end_its_line(solve, script):

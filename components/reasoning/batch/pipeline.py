@@ -25,6 +25,8 @@ async def reason_batch(run: Run, params: BatchParams, result: BatchReport) -> No
     params = _with_defaults(run, params, problems)
     files = output_files(params, run.folder, problems.graded > 0)
     await asyncio.to_thread(_check_files, files, params, problems)
+    if files["samples"].suffix.lower() == ".json":
+        run.notify(f"{files['samples'].name} holds JSONL, one object a line; read it line by line.")
 
     options = params.model_dump(exclude={"data_path", "output_path", "export_path"})
     wording = {name: text for name, text in vars(prompts).items() if name.isupper()}

@@ -29,8 +29,8 @@ def accuracy_plot(metrics: Metrics | None) -> str:
     # A power of two just below n would be printed over it.
     parts += [_text(x(k), BOTTOM + 18, str(k), "middle") for k in metrics.pass_at_k if not 0 < RIGHT - x(k) < 24]
     for name, meaning, curve, colour, dashes, start in (
-        ("pass", "any is right", metrics.pass_at_k, AMBER, "5 4", LEFT),
-        ("maj", "the vote is right", metrics.maj_at_k, TEAL, "none", LEFT + 170),
+        ("pass", "any is right", metrics.pass_at_k, AMBER, "5 4", 16),
+        ("maj", "the vote is right", metrics.maj_at_k, TEAL, "none", 196),
     ):
         pen = f'fill="none" stroke="{colour}" stroke-width="2" stroke-dasharray="{dashes}"'
         points = " ".join(f"{x(k)},{y(share)}" for k, share in curve.items())
