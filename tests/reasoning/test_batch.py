@@ -225,6 +225,13 @@ def test_a_rerun_reuses_the_samples_only_under_the_same_settings(solve, script, 
         assert {row["answer"] for row in solve(problems, **change)[1]} == {"2"}
 
 
+def test_samples_drawn_under_another_wording_are_not_reused(solve, script, monkeypatch):
+    script(trace(1))
+    solve([{"problem": "One?"}], n=2)
+    monkeypatch.setattr("components.reasoning.prompts.SOLVE", "Solve: {problem}")
+    assert solve([{"problem": "One?"}], n=2)[0].generated == 2
+
+
 def test_the_export_holds_the_correct_whole_traces_as_chats(solve, model, tmp_path):
     replies = iter(["Sum.</think>\\boxed{2}", "Sum.</think>\\boxed{3}", "Sum.</think>\\boxed{2}" + " and" * 99])
     model.reply = lambda request: next(replies)

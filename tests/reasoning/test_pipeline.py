@@ -1,12 +1,13 @@
 import pytest
 from pydantic import ValidationError
 
-from components.errors import explain
+from components.errors import ModelError, explain
 from components.reasoning.attempt import MOST_WAITS
-from components.reasoning.models import ReasonParams
+from components.reasoning.models import ReasonParams, Sample
 from components.reasoning.pipeline import REASON
 from components.reasoning.trace import format_fault
-from components.reasoning.vote import confidence, settled
+from components.reasoning.vote import confidence, settled, tally
+from components.runs import LOCAL_OWNER
 from tests.reasoning.traces import trace
 from tests.scripted import prompt_text
 
@@ -94,6 +95,34 @@ def test_a_tie_uses_every_sample_and_is_called_one(perform, script):
     result = perform(REASON, problem="Which?", n=12)
     assert result.votes == {"1": 6, "2": 6}
     assert result.verdict.startswith("A tie")
+
+
+async def test_every_spelling_brings_all_its_votes_and_a_tie_goes_to_the_earlier_answer():
+    answers = ["3", "9", "0.5", "1/2", "1/2", None, "9", "9"]
+    votes = await tally(Sample(answer=answer) for answer in answers)
+    assert list(votes.items()) == [("9", 3), ("0.5", 3), ("3", 1)]
+
+
+def test_sampling_stops_when_the_leader_cannot_be_caught(perform, script):
+    script(trace(1), trace(1), trace(1), trace(2))
+    result = perform(REASON, problem="One?", n=5)
+    assert (result.votes, result.skipped) == ({"1": 3, "2": 1}, 1)
+
+
+def test_a_resumed_run_counts_its_saved_samples_and_draws_only_the_rest(finish, runtime, script, model):
+    def reply(request):
+        if len(model.requests) > 4:
+            raise ModelError("The engine stopped.")
+        return trace(len(model.requests))
+
+    model.thinks, model.reply = True, reply
+    failed = finish(REASON, problem="Which?", n=8)
+    script(trace(9))
+    model.requests.clear()
+    runtime.wait(runtime.runs.resume(failed.id, LOCAL_OWNER))
+    run = runtime.wait(runtime.runs.snapshot(failed.id, LOCAL_OWNER, after=60))
+    assert (failed.state, run.state, len(model.requests)) == ("failed", "done", 4)
+    assert run.result["votes"] == failed.result["votes"] | {"9": 4}
 
 
 def test_confidence_is_the_beta_tail():

@@ -139,6 +139,25 @@ def test_the_time_left_is_given_in_round_figures(seconds, shown):
     assert Progress(total=9, done=1, seconds_left=seconds).describe() == f"1 of 9 done, about {shown} left"
 
 
+def test_reused_items_do_not_count_towards_the_pace(desk, monkeypatch):
+    monkeypatch.setattr("components.runs.batch.time", SimpleNamespace(monotonic=lambda: len(desk.finished)))
+    desk.interrupt_at(3)
+    desk.held_from = 6
+    with desk.runtime() as runtime:
+        run_id = desk.start(runtime)
+        while (run := runtime.wait(runtime.runs.snapshot(run_id, LOCAL_OWNER, after=0.01))).result["done"] < 6:
+            pass
+    assert run.result["seconds_left"] == 4  # The clock ticks once an item.
+
+
+def test_a_run_does_not_find_the_steps_of_another_owners_same_batch(desk):
+    mine = desk.interrupt_at(3)
+    desk.finish(owner="someone else")
+    with desk.runtime() as runtime:
+        found = runtime.wait(saved_steps(runtime.store, mine, ["item 0000000002", "item 0000000005"]))
+    assert list(found) == ["item 0000000002"]
+
+
 def test_runs_of_one_batch_share_their_work_in_whatever_order_they_go_on(desk):
     first = desk.interrupt_at(3)
     desk.interrupt_at(6)
@@ -178,6 +197,7 @@ def test_a_finished_batch_loads_no_model(desk):
         ({"owner": "someone else"}, 0),
         ({"planner": ScriptedPlanner(ScriptedModel("another"))}, 0),
         ({"settings": {"context": 512}}, 0),
+        ({"settings": {"dtype": "float16"}}, 0),
         ({"settings": {"engine_args": {"quantization": "fp8"}}}, 0),
         ({"settings": {"engine_args": {"tensor_parallel_size": 2}}}, 10),
     ],
