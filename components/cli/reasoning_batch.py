@@ -79,7 +79,10 @@ def reason_batch(
     max_retries: Annotated[int, Option("--max_retries", help="Attempts at a sample whose format is wrong.")] = 8,
     thinking_budget: ThinkingBudget = 0,
     min_thinking: MinThinking = 0,
-    early_stop: Annotated[bool, Option(help="Stop each problem once its vote is settled.")] = False,
+    # In a panel of its own, or the column for --no-early-stop cuts the long flags short on a narrow terminal.
+    early_stop: Annotated[
+        bool, Option(help="Stop each problem once its vote is settled.", rich_help_panel="Vote")
+    ] = False,
     export: Annotated[
         Path | None,
         Option(parser=file_name, metavar="FILE", help="Save the correct traces here, as chats for fine-tuning."),
