@@ -57,3 +57,23 @@ async def test_a_request_cancelled_just_as_it_is_admitted_gives_its_slot_back():
     waiter.cancel()
     await asyncio.wait([waiter])
     assert (gate.running, gate.waiting) == (0, 0)
+
+
+async def test_background_work_stays_out_of_the_interactive_slots_too():
+    gate = Gate(4)
+    tasks = [asyncio.create_task(hold(gate, BACKGROUND)) for _ in range(4)]
+    await asyncio.sleep(0)
+    assert (gate.running, gate.waiting) == (3, 1)
+    for task in tasks:
+        task.cancel()
+    await asyncio.wait(tasks)
+
+
+async def test_a_request_cancelled_in_the_queue_no_longer_counts_as_waiting():
+    gate = Gate(1)
+    async with gate.admit(BULK, "ada"):
+        waiter = asyncio.create_task(hold(gate, BULK))
+        await asyncio.sleep(0)
+        waiter.cancel()
+        await asyncio.wait([waiter])
+        assert (gate.running, gate.waiting) == (1, 0)

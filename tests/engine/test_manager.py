@@ -1,10 +1,12 @@
 import asyncio
 from contextlib import aclosing
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from PIL import Image
 
-from components.engine import Engine, Priority, Request
+from components.engine import Engine, Message, Priority, Request, client
 from components.engine.manager import Manager
 from components.engine.types import SAMPLE_RATE
 from components.errors import ModelError
@@ -78,6 +80,34 @@ async def test_a_role_keeps_its_model_if_another_is_refused(manager, engine):
     assert (await engine.describe("chat")).name == "a"
 
 
+async def test_a_role_that_has_no_model_shows_why(manager, planner, ask, monkeypatch):
+    async def refuse(role):
+        raise ModelError("The hub is out of reach.")
+
+    monkeypatch.setattr(planner, "plan", refuse)
+    with pytest.raises(ModelError):
+        await ask()
+    row = await status(manager, "a")
+    assert (row.state, row.detail) == ("failed", "The hub is out of reach.")
+
+
+async def test_a_notice_is_given_once_and_only_to_who_uses_the_model(manager, engine, planner, monkeypatch):
+    async def plan(role, plain=planner.plan):
+        return replace(await plain(role), notice="Using a stand-in.")
+
+    monkeypatch.setattr(planner, "plan", plan)
+    await engine.load("chat")
+    await engine.load("code")
+    assert (engine.notices, Engine(manager, "bob").notices) == (["Using a stand-in."], [])
+
+
+async def test_too_many_images_never_reach_the_model(engine, model):
+    image = Image.new("RGB", (8, 8))
+    with pytest.raises(ModelError, match="takes 1 image"):
+        await engine.complete(Request([Message("user", [image, image, "Compare them."])]))
+    assert model.requests == []
+
+
 async def test_models_load_one_at_a_time(planner, ask):
     planner.loading.on = False
     both = asyncio.gather(ask("chat"), ask("code"))
@@ -111,6 +141,66 @@ async def test_a_failed_load_tells_all_its_waiters_frees_its_memory_and_is_tried
     await ask("vision")
     assert planner.events == ["load big", "load a", "unload a", "load big"]
     assert (await status(manager, "big")).detail == ""
+
+
+async def test_a_load_error_that_was_written_for_the_user_keeps_its_words(planner, ask):
+    planner.failures["a"] = ModelError("a runs its own code.")
+    with pytest.raises(ModelError, match=r"^a runs its own code\.$"):
+        await ask()
+
+
+async def test_models_that_fill_the_budget_exactly_stay_together(planner, ask):
+    planner.budget = 80
+    await ask("chat")
+    await ask("code")
+    assert planner.events == ["load a", "load b"]
+
+
+async def test_a_model_beyond_the_budget_is_tried_alone(planner, ask):
+    planner.budget = 80
+    await ask("chat")
+    await ask("vision")
+    assert planner.events == ["load a", "unload a", "load big"]
+
+
+async def test_memory_that_is_being_freed_spares_the_other_models(engine, planner, model, ask):
+    await engine.load("chat")
+    await engine.load("code")
+    freed = Switch()
+    freed.on, model.close = False, freed.wait
+    swap = ask("reasoning")
+    await settle()
+    await ask("code")  # Its end makes the swap look for room again.
+    await settle()
+    freed.on = True
+    await swap
+    await ask("code")
+    assert planner.events == ["load a", "load b", "load c"]
+
+
+async def test_no_model_loads_while_another_is_being_freed(manager, engine, planner, model, ask):
+    await engine.load("chat")
+    freed = Switch()
+    freed.on, model.close = False, freed.wait
+    unloading = asyncio.create_task(manager.unload("chat"))
+    await settle()
+    reply = ask("code")
+    await settle()
+    freed.on = True
+    assert planner.events == ["load a"]
+    await asyncio.gather(unloading, reply)
+    assert planner.events == ["load a", "load b"]
+
+
+async def test_a_model_that_fails_to_close_gives_up_its_memory(manager, engine, planner, model, ask):
+    async def fail():
+        raise OSError("stuck")
+
+    await engine.load("chat")
+    model.close = fail
+    with pytest.raises(OSError, match="stuck"):
+        await manager.unload("chat")
+    assert (await ask("vision")).text == "Scripted reply."
 
 
 async def test_the_least_recently_used_model_is_evicted(planner, ask):
@@ -190,6 +280,24 @@ async def test_unloading_lets_an_open_stream_finish(manager, planner, model, ask
     assert (await status(manager, "a")).state == "not loaded"
 
 
+async def test_unloading_during_a_load_frees_the_model_once_it_has_served(manager, planner, ask):
+    planner.loading.on = False
+    reply = ask()
+    await settle()
+    unloading = asyncio.create_task(manager.unload("chat"))
+    await settle()
+    planner.loading.on = True
+    await unloading
+    assert ((await reply).text, planner.events) == ("Scripted reply.", ["load a", "unload a"])
+
+
+async def test_closing_twice_frees_a_model_once(manager, planner, ask):
+    await ask()
+    await manager.close()
+    await manager.close()
+    assert planner.events == ["load a", "unload a"]
+
+
 async def test_closing_during_a_load_frees_the_others_and_ends_every_waiter(manager, planner, ask):
     await ask("code")
     planner.loading.on = False
@@ -264,6 +372,28 @@ async def test_cancelling_after_any_number_of_steps_leaves_nothing_counted(manag
         await ask("vision")
 
 
+async def test_a_stream_that_is_closed_has_stopped_before_its_lease_ends(engine, model):
+    async with aclosing(engine.stream(Request("Hi"))) as deltas:
+        await anext(deltas)
+    assert (model.streams, model.tokens) == (0, 1)
+
+
+async def test_a_model_can_be_described_while_its_slots_are_full(engine, model, ask):
+    model.go.on = False
+    replies = asyncio.gather(*(ask() for _ in range(5)))
+    await until(lambda: model.streams == 4)
+    assert (await engine.describe("chat")).name == "a"
+    model.go.on = True
+    await replies
+
+
+async def test_clients_of_different_owners_take_turns(manager, engine, model):
+    model.slots = 1
+    asking = [(engine, "ada")] * 4 + [(Engine(manager, "bob"), "bob")]
+    await asyncio.gather(*(asker.complete(Request(name)) for asker, name in asking))
+    assert [request.prompt for request in model.requests] == ["ada", "ada", "bob", "ada", "ada"]
+
+
 async def test_a_small_model_takes_batches_and_answers_in_the_order_asked(engine, planner):
     texts = [f"{'word ' * (n % 5)}{'owl' if n % 2 else 'fox'}" for n in range(20)]
     assert await engine.rerank("owl", texts) == [n % 2 for n in range(20)]
@@ -290,6 +420,13 @@ async def test_background_work_gives_way_to_a_stream(engine, planner):
         await settle()
         assert planner.roles["embed"].inputs == []
     assert (await background).shape == (1, 64)
+
+
+async def test_background_work_ends_though_a_stream_never_does(engine, monkeypatch):
+    monkeypatch.setattr(client, "BACKGROUND_PATIENCE", 0.01)
+    async with aclosing(engine.stream(Request("Hi"))) as deltas:
+        await anext(deltas)
+        assert (await engine.embed(["page"], "document", Priority.BACKGROUND)).shape == (1, 64)
 
 
 async def test_speech_is_heard_in_windows_that_know_their_start(engine, planner):
