@@ -93,10 +93,13 @@ class Archive:
         ]
         return await self._notes(f"{_MATCHING} ORDER BY start", (" OR ".join(groups), kind))
 
+    async def watched(self) -> list[str]:
+        """The conditions that were checked from the first frame on."""
+        return [condition for (condition,) in await self._rows("SELECT * FROM conditions ORDER BY rowid")]
+
     async def alerts(self) -> dict[str, list[Alert]]:
-        """The episodes of each condition that has been watched for."""
-        watched = await self._rows("SELECT * FROM conditions ORDER BY rowid")
-        found: dict[str, list[Alert]] = {condition: [] for (condition,) in watched}
+        """The episodes of each condition. Those that were `watched` throughout come first."""
+        found: dict[str, list[Alert]] = {condition: [] for condition in await self.watched()}
         for row in await self._rows("SELECT * FROM alerts ORDER BY start"):
             found.setdefault(row["condition"], []).append(Alert(**row))
         return found
@@ -115,7 +118,7 @@ class Archive:
         frames, speech, summaries = await self.notes("frame"), await self.notes("speech"), await self.notes("summary")
         memory.timeline, memory.transcript, memory.mid_term = [*frames], [*speech], [*summaries]
         memory.alerts = sorted((alert for found in alerts.values() for alert in found), key=lambda alert: alert.start)
-        memory.episodes = {condition: len(found) for condition, found in alerts.items()}
+        memory.episodes |= {condition: len(found) for condition, found in alerts.items()}
 
     async def _notes(self, query: str, values: Any) -> list[Note]:
         return await self._use(lambda db: [Note(**row) for row in db.execute(query, values)])

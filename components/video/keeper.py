@@ -33,7 +33,8 @@ class Keeper:
         if new := [condition for condition in conditions if condition not in self._watches]:
             self._watches |= {text: Watch(self._run, self.sight, text, self._has_pictures) for text in new}
             self._count()
-            await self._archive.save(watched=new)
+            if self._memory.frames_seen <= 1:  # Otherwise its alerts will not tell of the frames that have gone by.
+                await self._archive.save(watched=new)
             if self._on_screen:  # In a still scene no other key frame would come.
                 await gather(self._watches[text].check([self._on_screen]) for text in new)
 
@@ -63,9 +64,11 @@ class Keeper:
         while len(self._uncompressed) >= tiers.BLOCK_SIZE:
             await self._add_block()
 
-    async def conclude(self) -> None:
+    async def compress_rest(self) -> None:
         if self._uncompressed:
             await self._add_block()
+
+    async def sum_up(self) -> None:
         show = partial(setattr, self._memory, "summary")
         show(await tiers.compress(self._run, prompts.SUMMARY, self._blocks, show))
 

@@ -18,9 +18,11 @@ from .frames import MAX_PIXELS, Frame
 from .keeper import Keeper
 from .key_frames import KeyFrames
 from .models import MAX_CONDITIONS, Memory, Note, clock
+from .wording import read_condition
 
 PATIENCE = 20.0  # Seconds without a frame, after which the camera counts as closed.
 MAX_SENT_PIXELS = 4096 * 2160
+NO_SOUND = "The camera's sound is not heard, so nothing that is said raises an alert; name something to see."
 
 
 class Inbox:
@@ -29,6 +31,8 @@ class Inbox:
     def __init__(self, run: Run, memory: Memory, conditions: list[str]) -> None:
         self._run, self._memory = run, memory
         self.conditions = list(conditions)
+        if any(read_condition(condition).spoken for condition in conditions):
+            run.notify(NO_SOUND)
         self._frame: tuple[float, bytes] | None = None
         self._began: float | None = None
         self._closed = False
@@ -52,7 +56,9 @@ class Inbox:
         self._changed.set()
 
     def watch_for(self, condition: str) -> None:
-        if condition not in self.conditions:
+        if (subject := read_condition(condition)).spoken:
+            raise InputError(NO_SOUND)
+        if subject.phrase not in [read_condition(known).phrase for known in self.conditions]:
             if len(self.conditions) >= MAX_CONDITIONS:
                 raise InputError(f"A camera is watched for at most {MAX_CONDITIONS} things at once.")
             self.conditions.append(condition)
@@ -72,8 +78,6 @@ INBOXES = WeakValueDictionary[str, Inbox]()  # By run, for as long as it takes f
 
 class Camera:
     """A resumed run cannot reopen the camera: it goes through the key frames that it had kept, and sums them up."""
-
-    has_pictures = True
 
     def __init__(self, run: Run, memory: Memory, conditions: list[str]) -> None:
         self._run, self._memory = run, memory

@@ -15,10 +15,11 @@ from .models import GAP, Memory, Recall, RecallParams, VideoParams, clock, frame
 from .outline import outline
 from .questions import Questioner
 from .recording import Recording
-from .sight import SENTENCE, sees_sequences
+from .sight import SENTENCE, sequence_model
 
 IMAGE_TOKENS = 400  # A frame at the pixel cap, in patches of 28 by 28, with its time and its description.
 NOTE_TOKENS = 1024  # Of a chunk that is read as text: 16 descriptions, or three minutes of speech.
+CONCLUDING = "Writing the summary and the chapters"
 
 
 async def remember(run: Run, params: VideoParams, memory: Memory) -> None:
@@ -27,9 +28,16 @@ async def remember(run: Run, params: VideoParams, memory: Memory) -> None:
     if keeper.sight.error and all(frame.text == GAP for frame in memory.timeline):
         raise keeper.sight.error
 
-    run.report("Writing the summary and the chapters")
-    await gather([keeper.conclude(), outline(run, archive, memory)])
-    await Questioner(run, archive, params.history, complete=True).answer_all(params.ask, memory.answers)
+    async def answer() -> None:
+        await Questioner(run, archive, params.history, complete=True).answer_all(params.ask, memory.answers)
+        run.report(CONCLUDING)
+
+    async def sum_up_and_answer() -> None:
+        await keeper.compress_rest()  # Questions read the blocks, but neither the summary nor the chapters.
+        await gather([keeper.sum_up(), answer()])
+
+    run.report(CONCLUDING)
+    await gather([sum_up_and_answer(), outline(run, archive, memory)])
     await archive.fill(memory)
 
 
@@ -79,17 +87,15 @@ async def _watch_camera(run: Run, params: VideoParams, memory: Memory, archive: 
 async def _prepare(
     run: Run, params: VideoParams, memory: Memory, archive: Archive, has_pictures: bool
 ) -> tuple[Keeper, Limits]:
-    role = "vision" if has_pictures else "chat"
-    await run.require(role, "chat")
+    await run.require("vision" if has_pictures else "chat", "chat")
     await archive.create()
-    model = await run.engine.describe(role)
-    together = has_pictures and sees_sequences(model)
-    keeper = Keeper(run, memory, archive, has_pictures, together)
+    model = await sequence_model(run) if has_pictures else None
+    keeper = Keeper(run, memory, archive, has_pictures, together=model is not None)
     await keeper.watch_for(params.watch)
     seconds, key_frames = run.profile.chunk_seconds, 0 if params.live else params.key_frames
-    if together:
+    if model:
         return keeper, Limits(seconds, model.context // 2, IMAGE_TOKENS, model.max_images, key_frames)
-    return keeper, Limits(seconds, min(NOTE_TOKENS, model.context // 2), SENTENCE.max_tokens, 0, key_frames)
+    return keeper, Limits(seconds, NOTE_TOKENS, SENTENCE.max_tokens, 0, key_frames)
 
 
 async def _digest(keeper: Keeper, seen: AsyncIterator[Chunk], at_a_time: int) -> None:

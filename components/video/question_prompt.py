@@ -36,12 +36,21 @@ async def question_request(
     }
     reply_tokens = min(ANSWER_TOKENS, model.context // 8)
     question = model.clip(question, model.context // 4)
-    left = room(model, prompts.QUESTION + prompts.SUMMARIES + prompts.HISTORY + question, reply_tokens)
-    tokens = min(SMALL_READS if is_small(model.name) else READS, left)
-    text = {name: "\n".join(fit(model, lines, int(tokens * SHARES[name]))) for name, lines in parts.items()}
+    shares = _shares(model, question, reply_tokens)
+    text = {name: "\n".join(fit(model, lines, shares[name])) for name, lines in parts.items()}
     for name, template in (("summaries", prompts.SUMMARIES), ("history", prompts.HISTORY)):
         text[name] = text[name] and template.format(lines=text[name])
     return Request([Message("user", prompts.QUESTION.format(question=question, **text))], Sampling(reply_tokens))
+
+
+def _shares(model: ModelInfo, question: str, reply_tokens: int) -> dict[str, int]:
+    """Tokens for each part. The question takes none from the memory, which would then be cut anew for each."""
+    most = SMALL_READS if is_small(model.name) else READS
+    left = room(model, prompts.QUESTION + prompts.SUMMARIES + prompts.HISTORY, reply_tokens)
+    beside_question = left - model.count_tokens(question) / (1 - SHARES["memory"])
+    return {
+        name: int(share * min(most, left if name == "memory" else beside_question)) for name, share in SHARES.items()
+    }
 
 
 async def memory_prefix(archive: Archive) -> list[Note]:

@@ -43,8 +43,9 @@ class Questioner:
             await self._archive.add_answer(self._run.id, place, answers[-1])
 
     async def episodes(self, condition: str) -> list[Alert]:
-        """Of a condition that was watched for already, or else from going through all that was kept."""
-        if (known := await self._watched(read_condition(condition))) is not None:
+        """Of a condition that was watched for throughout, or else from going through all that was kept."""
+        known, throughout = await self._alerts(read_condition(condition))
+        if throughout:
             return known
         sight = Sight(self._run, self._archive.folder.name)
         frames, speech = await self._archive.notes("frame"), await self._archive.notes("speech")
@@ -93,9 +94,11 @@ class Questioner:
 
     async def _occasions(self, question: str, query: Query, subject: Subject) -> list[Note]:
         """In order, from the surest source that has any: alerts, the notes' words, their meaning, the frames."""
-        if alerts := await self._watched(subject):
-            return [note for alert in alerts for note in await recall.at(self._archive, alert.start)]
+        alerts, throughout = await self._alerts(subject)
         named = await recall.naming(self._archive, subject)
+        if alerts:
+            earlier = [] if throughout else [note for note in named if note.start < alerts[0].start]
+            return earlier + [note for alert in alerts for note in await recall.at(self._archive, alert.start)]
         if named and (subject.spoken or all(note.kind == "frame" for note in named)):
             return named
         # "When does the ferry arrive?" may be after something that is said, and not after each mention of a ferry.
@@ -117,7 +120,7 @@ class Questioner:
     async def _open(self, reply: Answer, query: Query) -> None:
         """From the notes; or else from the best frame, or from any frame that shows the subject."""
         history = await self._archive.answers() if self._with_history else []
-        small = is_small((await self._run.engine.describe("chat")).name)
+        small = is_small((await self._run.engine.plan("chat")).name)
         moments = await self._moments(reply.question, query, history)
         moments = moments[:1] if small and query.words else moments  # It would mix several up.
         moments = [await recall.in_full(self._archive, note) for note in moments]
@@ -171,11 +174,12 @@ class Questioner:
         verdicts = await gather(self._sight.shows(frame.start, subject.phrase) for frame in frames)
         return [frame for frame, shown in zip(frames, verdicts, strict=True) if shown]
 
-    async def _watched(self, subject: Subject) -> list[Alert] | None:
+    async def _alerts(self, subject: Subject) -> tuple[list[Alert], bool]:
+        """With whether they cover the whole video: a camera may have been given the condition late."""
         for condition, alerts in (await self._archive.alerts()).items():
             if ((known := read_condition(condition)).words, known.spoken) == (subject.words, subject.spoken):
-                return alerts
-        return None
+                return alerts, condition in await self._archive.watched()
+        return [], False
 
 
 def _cited(note: Note) -> str:

@@ -41,8 +41,12 @@ class Account:
     summary: str
 
 
-def sees_sequences(model: ModelInfo) -> bool:
-    return model.max_images > 1 and not is_small(model.name)
+async def sequence_model(run: Run) -> ModelInfo | None:
+    """The vision model, if it follows several frames at once. A small one never does, so it need not load yet."""
+    if is_small((await run.engine.plan("vision")).name):
+        return None
+    model = await run.engine.describe("vision")
+    return model if model.max_images > 1 else None
 
 
 def read_account(reply: str) -> Account:

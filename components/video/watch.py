@@ -17,7 +17,7 @@ SAME_MENTION = 5.0  # Seconds between two sentences on a subject that are still 
 class Watch:
     """One condition. It is given notes in order of time. Without pictures, it listens for the condition's words."""
 
-    def __init__(self, run: Run, sight: Sight, condition: str, has_pictures: bool = True) -> None:
+    def __init__(self, run: Run, sight: Sight, condition: str, has_pictures: bool) -> None:
         self._run, self._sight, self.condition = run, sight, condition
         self._subject = read_condition(condition)
         self._listens = self._subject.spoken or not has_pictures
@@ -81,7 +81,7 @@ def names(description: str, subject: Subject) -> bool:
     return bool(named) and not subject.denied_in(description)
 
 
-def tally(alerts: Sequence[Alert], listed: int = 12) -> str:
+def tally(alerts: Sequence[Alert], listed: int) -> str:
     """Such as "Twice: at 0:06 and 0:23." """
     *times, last = [*(clock(alert.start) for alert in alerts[:listed]), *["later"] * (len(alerts) > listed)]
     count = {1: "Once", 2: "Twice"}.get(len(alerts), f"{len(alerts)} times")

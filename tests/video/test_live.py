@@ -86,6 +86,32 @@ def test_a_standing_question_that_already_holds_alerts_though_nothing_moves(feed
     assert [(alert.start, alert.end) for alert in feed.memory().alerts] == [(0, 3)]
 
 
+def test_a_standing_question_that_came_late_does_not_hide_what_went_before(feed, perform):
+    def times(question):
+        return perform(RECALL, after=feed.id, ask=[question]).answers[0].times
+
+    feed.show((0, "green"), (3, "blue"))
+    perform(RECALL, after=feed.id, ask=["Tell me when a green wall appears", "Watch for a yellow wall"])
+    feed.show((6, "green"), (9, "blue"))
+    assert times("When does the green wall appear?") == times("How many times does a green wall appear?") == [0, 6]
+    assert feed.close().result["episodes"] == {"a red wall": 0, "a green wall appears": 1, "a yellow wall": 0}
+    assert times("How many times does a green wall appear?") == [0, 6]
+
+
+def test_a_standing_question_in_other_words_is_not_watched_twice(feed, perform):
+    feed.show((0, "blue"))
+    perform(RECALL, after=feed.id, ask=["Tell me when the red wall appears"])
+    feed.show((3, "red"))
+    assert feed.close().result["episodes"] == {"a red wall": 1}
+
+
+def test_a_camera_promises_no_alert_for_what_is_said(feed, finish, monkeypatch):
+    feed.show((0, "blue"))
+    assert finish(RECALL, after=feed.id, ask=["Tell me when someone says hello"]).error == live.NO_SOUND
+    monkeypatch.setattr(live, "PATIENCE", 0.01)
+    assert finish(VIDEO, live=True, watch=["someone says hello"]).notices == [live.NO_SOUND]
+
+
 def test_a_stopped_camera_run_is_summed_up_by_resuming(feed, runtime, resume, model):
     feed.show((0, "blue"), (2, "red"), (5, "red"))
     runtime.wait(runtime.runs.stop(feed.id, LOCAL_OWNER))

@@ -6,10 +6,11 @@ import pytest
 
 from components.errors import ModelError
 from components.runs import LOCAL_OWNER
-from components.video import attempts, keeper, tiers
+from components.video import attempts, keeper, pipeline, tiers
 from components.video.models import GAP, STILL, Memory, frames_folder
 from components.video.pipeline import VIDEO
 from tests.scripted import prompt_text
+from tests.support import until
 from tests.video import watcher
 from tests.video.clips import colour_of, write_subtitles
 from tests.video.watcher import asked, spans, wait_until
@@ -231,6 +232,26 @@ def test_a_stopped_run_resumes_to_the_same_memory_and_repeats_no_work(runtime, f
     assert json.dumps(resume(run_id).result).replace(run_id, whole.id) == json.dumps(whole.result)
     assert len(model.requests) <= work + 8  # Those that were under way.
     assert len(planner.roles["transcribe"].inputs) == 2
+
+
+def test_key_frames_are_shown_while_a_small_model_loads(runtime, planner, model, clip):
+    model.name, planner.loading.on = "tiny-500M", False
+    run_id = runtime.wait(runtime.runs.start(VIDEO, VIDEO.params(file=clip(*FLICKER)), LOCAL_OWNER))
+    timeline = wait_until(lambda: runtime.wait(runtime.runs.snapshot(run_id, LOCAL_OWNER)).result["timeline"])
+    assert [entry["start"] for entry in timeline] == [0, 2, 4, 6]
+
+
+def test_a_small_model_that_cannot_load_fails_the_run_with_the_reason(finish, planner, model, clip):
+    model.name, planner.failures["tiny-500M"] = "tiny-500M", OSError("disk on fire")
+    assert "disk on fire" in finish(VIDEO, file=clip(*FLICKER)).error
+
+
+def test_an_answer_does_not_wait_for_the_chapters(perform, clip, monkeypatch):
+    async def outline(_run, _archive, memory):
+        await until(lambda: memory.answers and memory.answers[0].times)
+
+    monkeypatch.setattr(pipeline, "outline", outline)
+    assert perform(VIDEO, file=clip(*FLICKER), ask=["When is the wall blue?"]).answers[0].times == [2]
 
 
 def test_bad_files_are_named_before_a_model_loads(finish, planner, clip, tmp_path):

@@ -14,6 +14,12 @@ WALLS = [("red", 3), ("blue", 3), ("green", 3), ("blue", 3)]
 
 
 @pytest.fixture
+def small(model):
+    """Name it before `ask`, which chooses the models."""
+    model.name = "tiny-135M"
+
+
+@pytest.fixture
 def ask(perform, clip, tmp_path):
     cues = [(1, "The ferry leaves at 10:30"), (3, "from the north pier."), (8, "Tickets cost five euros.")]
     memory = perform(VIDEO, file=clip(*WALLS), subtitles=write_subtitles(tmp_path / "a.srt", *cues))
@@ -84,11 +90,15 @@ def test_what_no_note_holds_is_looked_for_in_the_stored_frames(ask, model):
     assert ask("What is the cat doing?").answer == "The cat is asleep. (At 0:06)"
 
 
-def test_the_best_frame_is_looked_at_again_only_if_its_note_does_not_tell(ask, model):
+def test_no_frame_is_looked_at_again_if_its_note_tells(ask, model):
     model.requests.clear()
-    ask("What is on the green wall?")
+    assert ask("What is on the green wall?").times == [6]
     assert not any(request.images for request in model.requests)
-    model.name, model.reply = "tiny-135M", lambda request: "A clock." if request.images else "A poster."
+
+
+def test_the_best_frame_is_looked_at_again_if_its_note_does_not_tell(small, ask, model):
+    model.requests.clear()
+    model.reply = lambda request: "A clock." if request.images else "A poster."
     assert ask("What is on the green wall?").answer == "At 0:06: A clock."
     assert [colour_of(image) for request in model.requests for image in request.images] == ["green"]
 
@@ -104,8 +114,7 @@ def test_a_time_that_the_model_made_up_is_left_out_and_one_that_was_said_stays(a
     assert ask("Where does the ferry leave?").answer == f"We hear that it leaves at 10:30. ({quote})"
 
 
-def test_a_small_models_unfounded_answer_gives_way_to_the_note(ask, model):
-    model.name = "tiny-135M"
+def test_a_small_models_unfounded_answer_gives_way_to_the_note(small, ask, model):
     answering(model, "They cost nine dollars.")
     assert ask("What do tickets cost?").answer == "At 0:08: “Tickets cost five euros.”"
 
@@ -132,6 +141,23 @@ def test_every_prompt_fits_however_much_is_said(perform, model, clip, tmp_path, 
     memory = perform(VIDEO, file=clip(("red", 60)), subtitles=subtitles, ask=["What is item 2? " * 30] * 3)
     assert memory.answers[0].times[0] == 2
     assert max(len(prompt_text(r).split()) + r.sampling.max_tokens for r in model.requests) <= context
+
+
+def test_questions_of_any_length_share_the_memory_as_their_prefix(perform, model, clip):
+    model.context = 512
+    model.reply = lambda request: watcher.reply(request) + " And so on." * 80 * (not request.images)
+    memory = perform(VIDEO, file=clip(*WALLS))
+    perform(RECALL, after=memory.run, ask=["What is on the green wall?", "What is on the red wall, " * 15 + "sir?"])
+    first, second = (prompt_text(request).splitlines()[1] for request in asked(model, "Question:")[:2])
+    assert first == second
+    assert len(first) < len(memory.long_term[0].line)
+
+
+def test_a_question_that_no_note_matches_loads_no_text_model(small, ask, runtime, planner):
+    runtime.wait(runtime.manager.unload("chat"))
+    planner.events.clear()
+    assert ask("Why did the elephant sneeze?").times == []
+    assert "load tiny-135M" not in planner.events
 
 
 def test_a_summary_that_was_compressed_away_is_still_found(perform, model, clip):
