@@ -13,7 +13,7 @@ from ..evidence.papers import ARXIV_URL, OPENALEX_URL, Paper, Scholar
 from ..evidence.papers.merging import duplicates
 from ..evidence.papers.paper import with_unique_keys
 from ..evidence.search import Search, fuse
-from ..runs import Run
+from ..runs import Run, gather
 from .params import SurveyParams
 
 INDEXED_FIRST = 2000  # Papers: a minute or two on a CPU. Of more, only keyword hits are embedded.
@@ -29,6 +29,7 @@ class Corpus:
     papers: list[Paper] = field(default_factory=list)
     refused: dict[Paper, str] = field(default_factory=dict)
     failures: list[str] = field(default_factory=list)
+    _own: Sequence[Paper] = ()
     _shelf: Search | None = None
 
     @classmethod
@@ -41,23 +42,34 @@ class Corpus:
             own = completed.papers
             corpus._failed(completed.failures)
         corpus._admit(own)
+        corpus._own = tuple(corpus.papers)
         if missing := sum(not paper.abstract for paper in own):
             remedy = "add their PDFs" if params.online else "add their PDFs, or search online to look them up"
             run.notify(f"{missing} of {len(own)} papers have no abstract, and were left out; {remedy}.")
-        if corpus.papers:
-            shelf = await shelve(run, "papers", corpus.papers)
-            corpus._shelf = Search(library_of(run), run.engine, [shelf], priority=Priority.BULK)
-            if len(corpus.papers) <= INDEXED_FIRST:
-                await corpus._shelf.index(run.report)
+        if not (corpus.papers or corpus.is_online or params.after):
+            raise corpus.nothing_on(params.topic)
         return corpus
+
+    @property
+    def is_online(self) -> bool:
+        return bool(self.params.online or self.params.retriever_url)
+
+    def exceeds(self, limit: int) -> bool:
+        """Whether a search must choose among the user's papers. If not, it gives them all, whatever the queries."""
+        return len(self._own) > limit
+
+    async def index(self) -> Search:
+        if not self._shelf:
+            shelf = await shelve(self.run, "papers", self._own)
+            self._shelf = Search(library_of(self.run), self.run.engine, [shelf], priority=Priority.BULK)
+            if len(self._own) <= INDEXED_FIRST:
+                await self._shelf.index(self.run.report)
+        return self._shelf
 
     async def search(self, queries: Sequence[str], limit: int) -> list[Paper]:
         """Up to `limit` of the user's papers, then what the online sources give."""
-        own = []
-        if self._shelf:
-            rankings = [await self._shelf.candidates(query, limit) for query in queries]
-            own = [self.papers[hit.row - 1] for hit in fuse(*rankings)[:limit] if hit.row]
-        return list(dict.fromkeys([*own, *await self._online(queries)]))
+        own, online = await gather([self._search_own(queries, limit), self.search_online(queries)])
+        return list(dict.fromkeys([*own, *online]))
 
     def nothing_on(self, topic: str, found: int = 0) -> InputError:
         if self.failures and not self.papers:
@@ -85,8 +97,15 @@ class Corpus:
             settings.openalex_key.get_secret_value() if settings.openalex_key else None,
         )
 
-    async def _online(self, queries: Sequence[str]) -> list[Paper]:
-        if not (self.params.online or self.params.retriever_url):
+    async def _search_own(self, queries: Sequence[str], limit: int) -> list[Paper]:
+        if not self.exceeds(limit):
+            return list(self._own)
+        shelf = await self.index()
+        rankings = [await shelf.candidates(query, limit) for query in queries]
+        return [self._own[hit.row - 1] for hit in fuse(*rankings)[:limit] if hit.row]
+
+    async def search_online(self, queries: Sequence[str]) -> list[Paper]:
+        if not self.is_online:
             return []
         self.run.progress = "Searching online"
         found = await self._scholar.search(

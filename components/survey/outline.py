@@ -4,12 +4,14 @@ import asyncio
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 from ..engine import Engine, Priority
 from ..errors import InputError
 from ..evidence.blocks import one_line
 from ..evidence.papers import Paper
 from ..evidence.papers.identifiers import find_doi, folded
+from ..runs import gather
 from .grouping import Vectors, groups, halves, paired
 from .headings import name_themes
 from .params import Size, SurveyParams
@@ -68,16 +70,13 @@ async def plan(engine: Engine, params: SurveyParams, papers: Sequence[Paper], si
     async def themes(parts: list[list[int]], above: list[str]) -> list[Theme]:
         members = [[papers[place] for place in part] for part in parts]
         headings = await name_themes(engine, above, params.instructions, members, [vectors[part] for part in parts])
-        planned = []
-        for heading, part in zip(headings, parts, strict=True):
-            if len(above) == 1 and not params.related_work and (split := halves(vectors[part])):
-                planned += [
-                    Theme(heading),
-                    *await themes([[part[i] for i in half] for half in split], [*above, heading]),
-                ]
-            else:
-                planned.append(Theme(heading, _in_order(papers, part, vectors), len(above)))
-        return planned
+        sections = await gather(section(heading, part, above) for heading, part in zip(headings, parts, strict=True))
+        return list(chain(*sections))
+
+    async def section(heading: str, part: list[int], above: list[str]) -> list[Theme]:
+        if len(above) == 1 and not params.related_work and (split := halves(vectors[part])):
+            return [Theme(heading), *await themes([[part[i] for i in half] for half in split], [*above, heading])]
+        return [Theme(heading, _in_order(papers, part, vectors), len(above))]
 
     count = min(size.sections, len(papers) // LEAST_PAPERS)
     parts = await asyncio.to_thread(groups, vectors, count, size.papers_each, subjects(papers, [params.topic]))

@@ -81,8 +81,7 @@ async def _outline(desk: Desk, result: Survey) -> None:
 async def _search(desk: Desk, result: Survey, size: Size) -> Selection:
     run, params = desk.run, desk.params
     corpus = await Corpus.open(run, params)
-    run.progress = "Choosing keywords"
-    result.keywords = await queries(run, params)
+    result.keywords = await queries(corpus, size)
     if not params.outline:
         return await select(corpus, result.keywords, size)
     earlier = Content(**(await run.thread(params.after))[-1].result).papers if params.after else []

@@ -1,11 +1,13 @@
 """The end of a related-work section: the user's own paper, placed among the others."""
 
 import re
+from functools import partial
 
 from ..engine import Priority
 from ..evidence.citations import Sentence, Source
 from ..evidence.papers import Paper
 from ..evidence.support import check
+from ..runs import gather
 from . import prompts
 from .bibliography import listing, within_sentence
 from .body import Body
@@ -22,6 +24,11 @@ _OURS = {"the authors": "we", "their": "our"}
 
 
 async def place_own_work(body: Body, reviewed: list[int]) -> list[Claim]:
+    own = body.desk.run.step("own work", Claim, partial(_own_approach, body.desk))
+    return await gather([_nearest(body, reviewed), own])
+
+
+async def _nearest(body: Body, reviewed: list[int]) -> Claim:
     desk, papers = body.desk, body.desk.draft.papers
     closeness = await closeness_to(desk.run, desk.params.related_work, [papers[place] for place in reviewed])
     closest = sorted(reviewed, key=lambda place: -closeness[papers[place]])[:CLOSEST]
@@ -30,10 +37,8 @@ async def place_own_work(body: Body, reviewed: list[int]) -> list[Claim]:
     subjects = shared([own, *(papers[place] for place in closest)])
     subject = next((phrase for phrase, users in subjects.items() if len(users) > len(closest)), None)
     if subject and (bond := await body.confirm(subject, closest)):
-        nearest = reworded(bond.claim, f"The work {names}, which also deals with {subject}, is closest to ours.")
-    else:
-        nearest = Claim(text=f"The work {names} is closest to ours.", sources=closest, quotes=[[] for _ in closest])
-    return [nearest, await desk.run.step("own work", Claim, lambda: _own_approach(desk))]
+        return reworded(bond.claim, f"The work {names}, which also deals with {subject}, is closest to ours.")
+    return Claim(text=f"The work {names} is closest to ours.", sources=closest, quotes=[[] for _ in closest])
 
 
 async def _own_approach(desk: Desk) -> Claim:

@@ -9,7 +9,7 @@ from ..errors import InputError
 from ..evidence import keywords
 from ..evidence.papers import Paper
 from ..evidence.papers.paper import with_unique_keys
-from ..runs import Run
+from ..runs import Run, gather
 from . import prompts
 from .corpus import Corpus
 from .models import LeftOut
@@ -39,7 +39,22 @@ class Selection:
     outline: Outline | None = None  # The user's, if there is one.
 
 
-async def queries(run: Run, params: SurveyParams) -> list[str]:
+async def queries(corpus: Corpus, size: Size) -> list[str]:
+    """The model is asked for other words only where they can change which papers are found."""
+    run, params = corpus.run, corpus.params
+    must_choose = not params.outline and corpus.exceeds(RERANKED * size.papers)
+    if not (must_choose or corpus.is_online):
+        return [params.topic]
+    run.progress, found = "Choosing keywords", list[str]()
+
+    async def ask() -> None:
+        found.extend(await _other_words(run, params))
+
+    await gather([ask(), corpus.index()] if must_choose else [ask()])
+    return found
+
+
+async def _other_words(run: Run, params: SurveyParams) -> list[str]:
     """The topic, and the model's other words for it. A query that strays from the topic gets it as its start."""
     messages = prompts.QUERIES.messages(params.instructions, params.topic)
     reply = await run.engine.complete(Request(messages, Sampling(max_tokens=40, stop=("\n",)), priority=Priority.BULK))
@@ -76,7 +91,7 @@ async def closeness_to(run: Run, abstract: str, papers: Sequence[Paper]) -> dict
 async def follow_outline(corpus: Corpus, searched: Sequence[str], earlier: Sequence[Paper], size: Size) -> Selection:
     """The user's outline. A section with too few papers is filled with those that fit its heading and the topic."""
     params = corpus.params
-    await corpus.search(searched, 1)  # So that the papers which the outline was first made from are known again.
+    await corpus.search_online(searched)  # So that the papers which the outline was first made from are known again.
     listed = {(paper.key, paper.title) for paper in corpus.papers}
     known = with_unique_keys([*corpus.papers, *(p for p in earlier if (p.key, p.title) not in listed)])
     outline = read_outline(params.outline, params.topic, known)

@@ -18,8 +18,12 @@ TOKENS_PER_WORD, SPARE_TOKENS = 6, 24  # Some tokenizers spell other scripts byt
 
 
 async def translate_survey(desk: Desk) -> None:
+    await gather([translate_text(desk, desk.draft.parts), _translate_rest(desk)])
+
+
+async def _translate_rest(desk: Desk) -> None:
+    """The title, the headings, the table and the labels."""
     draft, survey = desk.draft, desk.draft.survey
-    await translate_text(desk, draft.parts)
     labels, cells = survey.labels.model_dump(), [cell for row in draft.rows.values() for cell in row]
     texts = list(dict.fromkeys([survey.title, *(part.heading for part in draft.parts), *labels.values(), *cells]))
     translated = dict(zip(texts, await gather(_translated(desk, text) for text in texts), strict=True))

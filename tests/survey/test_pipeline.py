@@ -32,7 +32,6 @@ def test_a_survey_has_all_its_parts_and_each_theme_connects_its_papers(write):
     assert sum("facial discs" in section.text for section in body(survey)) == 1
     assert [(paper.key, paper.reason) for paper in survey.left_out] == [("p4", "It is not on the topic")]
     assert survey.seconds.keys() == {"search", "outline", "notes", "sections", "frame"}
-    assert survey.keywords == ["birds", "bird flight", "birds nests"]
 
 
 def test_references_are_numbered_by_first_use_and_made_from_metadata(write):

@@ -6,13 +6,14 @@ from pydantic import ValidationError
 
 from components.errors import explain
 from components.evidence.papers import Paper
+from components.survey import prompts
 from components.survey.grouping import groups, halves
 from components.survey.params import SurveyParams
 from components.survey.phrases import noun_phrases, shared
 from components.survey.pipeline import SURVEY
 from tests.evidence.papers.fake_scholar import Reply, atom, recorded, summaries, works
 from tests.evidence.papers.fake_scholar import services as services
-from tests.survey.birds import PAPERS, body, rows, write_papers
+from tests.survey.birds import PAPERS, body, rows, system, write_papers
 
 ONLINE = [
     Paper(key="", title=title, abstract=abstract, authors=("Di Fox",), year=2021, arxiv=f"2101.0000{n}")
@@ -156,6 +157,22 @@ def test_a_subject_is_a_whole_noun_phrase_however_it_is_hyphenated():
     assert shared(papers, beside=["Pretraining for entities"]) == {}
 
 
-def test_a_bibliography_without_abstracts_is_called_that(finish, papers):
+def test_a_bibliography_without_abstracts_is_called_that_before_a_model_is_loaded(finish, papers, planner):
     write_papers(papers[0], [row | {"abstract": ""} for row in rows()])
     assert "it has no abstract); add their PDFs" in finish(SURVEY, topic="birds", papers=papers).error
+    assert planner.events == []
+
+
+def test_papers_that_are_all_ranked_need_neither_keywords_nor_an_index(write, model, planner):
+    assert write().keywords == ["birds"]
+    assert prompts.QUERIES.system not in map(system, model.requests)
+    assert not any("Cement" in text for _, text in planner.roles["embed"].inputs)
+
+
+def test_of_many_papers_those_that_the_keywords_find_are_ranked(write, papers, planner):
+    others = [{"key": f"k{n}", "title": f"Concrete mix {n}", "abstract": f"Cement {n} hardens."} for n in range(60)]
+    write_papers(papers[0], [*others, *rows()])
+    survey = write()
+    assert survey.keywords == ["birds", "bird flight", "birds nests"]
+    assert {reference.key for reference in survey.references} == {"p0", "p1", "p2", "p3"}
+    assert len(planner.roles["rerank"].inputs) < len(others)
