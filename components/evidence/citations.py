@@ -58,7 +58,7 @@ def read_markers(text: str, sources: int) -> tuple[str, list[Sentence]]:
     for span in split_sentences(text):
         piece, named = text[span.start : span.end], list[int]()
         if span.kind != "code":
-            named = [n for match in _MARKER.finditer(piece) for n in _numbers(match["marker"] or "")]
+            named = [n for match in _MARKER.finditer(piece) for n in marker_numbers(match["marker"] or "")]
             piece = without_markers(piece)
         start = length + span.start - position
         if _is_statement(text, span, piece):
@@ -79,7 +79,8 @@ def without_markers(sentence: str) -> str:
     return _MARKER.sub(lambda match: "" if match["marker"] else match[0], sentence).strip()
 
 
-def _numbers(marker: str) -> list[int]:
+def marker_numbers(marker: str) -> list[int]:
+    """With each range written out."""
     ranges = [(int(first), int(last or first)) for first, last in re.findall(r"(\d+)(?:[–-] ?(\d+))?", marker)]
     return [n for first, last in ranges for n in range(min(first, last), max(first, last) + 1)]
 

@@ -13,12 +13,11 @@ from .desk import Desk
 from .draft import Part
 from .facets import Facet
 from .models import Claim
-from .notes import Notes, take_notes
+from .notes import DESCRIBING, Notes, take_notes
 from .phrases import shared, within_text
 from .wording import Bond, Wording
 
 WORDS_PER_PAPER = 55
-DESCRIBING: tuple[Facet, ...] = ("approach", "finding", "detail")
 DEALS_WITH = "This paper deals with {}."
 
 
@@ -59,7 +58,7 @@ class Body:
         part.state = "done"
         self.desk.draft.publish()
 
-    async def bond(self, places: Sequence[int], beside: Sequence[str]) -> Bond | None:
+    async def _bond(self, places: Sequence[int], beside: Sequence[str]) -> Bond | None:
         """The best subject that all of the papers name and that is not one of `beside`, if the checker agrees."""
         phrases = shared([self.desk.draft.papers[place] for place in places], beside)
         subject = next((phrase for phrase, users in phrases.items() if len(users) == len(places)), None)
@@ -76,7 +75,7 @@ class Body:
     async def _bonds(self, heading: str, places: Sequence[int]) -> dict[int, Bond]:
         bonds: dict[int, Bond] = {}
         for pair in zip(places[::2], places[1::2], strict=False):
-            if bond := await self.bond(pair, [self.desk.params.topic, *(bond.subject for bond in bonds.values())]):
+            if bond := await self._bond(pair, [self.desk.params.topic, *(bond.subject for bond in bonds.values())]):
                 bonds[pair[1]] = bond
         if not bonds and places[1:] and (bond := await self.confirm(within_text(heading), places[:2])):
             bonds[places[1]] = bond

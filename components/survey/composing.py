@@ -32,9 +32,11 @@ async def _compose(desk: Desk, task: str, notes: Mapping[int, str], needs_marker
     places = dict(enumerate(notes, 1))
     listed = "\n".join(f"[{n}] {desk.draft.names[place]}: {notes[place]}" for n, place in places.items())
     prompt = prompts.COMPOSE.format(topic=desk.params.topic, notes=await desk.clip(listed, 0.4), task=task)
-    wishes = prompts.WISHES.format(instructions=desk.params.instructions) * bool(desk.params.instructions)
     sampling = Sampling(max_tokens=max(LEAST_TOKENS, TOKENS_PER_NOTE * len(notes)))
-    messages = [Message("system", prompts.WRITER + wishes), Message("user", prompt)]
+    messages = [
+        Message("system", prompts.with_wishes(prompts.WRITER, desk.params.instructions)),
+        Message("user", prompt),
+    ]
     request = Request(messages, sampling, priority=Priority.BULK)
     paragraphs, _ = read(await _text(desk, request, needs_markers), places, desk.draft.names)
     written = [claim for paragraph in paragraphs for claim in paragraph]

@@ -48,9 +48,8 @@ class Draft:
     @classmethod
     def of(cls, survey: Content) -> Self:
         """The draft that was published as this survey."""
-        by_key = {paper.key: place for place, paper in enumerate(survey.papers)}
-        places = {reference.n: by_key[reference.key] for reference in survey.references}
         draft = cls(survey, names=names(survey.papers))
+        by_key, places = draft.by_key, draft.by_number
         draft.rows = {places[row.n]: (row.approach, row.finding) for row in survey.table}
         for section in survey.sections:
             paragraphs = [
@@ -64,6 +63,16 @@ class Draft:
     @property
     def papers(self) -> list[Work]:
         return self.survey.papers
+
+    @property
+    def by_key(self) -> dict[str, int]:
+        return {paper.key: place for place, paper in enumerate(self.papers)}
+
+    @property
+    def by_number(self) -> dict[int, int]:
+        """Each reference's place, as last published."""
+        by_key = self.by_key
+        return {reference.n: by_key[reference.key] for reference in self.survey.references}
 
     def add(self, papers: Iterable[Work]) -> None:
         known = {paper.key for paper in self.papers}

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from ..evidence.blocks import one_line
-from ..evidence.citations import Support
+from ..evidence.citations import Support, marker_numbers
 from ..evidence.sentences import split_sentences
 from .bibliography import listing, within_sentence
 from .models import Claim, Paragraphs
@@ -58,8 +58,7 @@ def read(text: str, places: Mapping[int, int], names: Sequence[str]) -> tuple[Pa
 
 
 def _one_by_one(match: re.Match[str]) -> str:
-    ranges = [(int(first), int(last or first)) for first, last in re.findall(r"(\d+)(?:[–-] ?(\d+))?", match[1])]
-    return "".join(f" [{n}]" for ends in ranges for n in range(min(ends), max(ends) + 1))
+    return "".join(f" [{n}]" for n in marker_numbers(match[1]))
 
 
 def _with_names(places: Mapping[int, int], names: Sequence[str], match: re.Match[str]) -> str:

@@ -17,6 +17,8 @@ from .models import Claim
 
 Notes = dict[Facet, Claim]
 
+DESCRIBING: tuple[Facet, ...] = ("approach", "finding", "detail")
+
 _THIRD_PERSON = {"we": "they", "our": "their", "ours": "theirs"}
 _FIRST_PERSON = re.compile(r"\b(?:we|ours?)\b")
 _STANDING_ALONE: tuple[Facet, ...] = ("problem", "limit")

@@ -68,7 +68,7 @@ async def _outline(desk: Desk, result: Survey) -> None:
     _leave_out(result, [paper for paper in selection.papers if paper not in outline.papers], BEYOND_LENGTH)
     result.title, result.outline, result.fragment = outline.title, str(outline), bool(params.related_work)
     result.done = f"Drafted an outline of {len(outline.papers)} papers"
-    places = {paper.key: place for place, paper in enumerate(result.papers)}
+    places = desk.draft.by_key
     themes = [
         Part(theme.heading, level=2 if result.fragment else theme.level, places=[places[p.key] for p in theme.papers])
         for theme in outline.themes

@@ -12,7 +12,10 @@ from ..engine import Message
 from .facets import Facet
 
 BEGIN_WITH = '\nBegin your sentence with "{}".'  # For a server that cannot be given the first words.
-WISHES = "\nThe reader asks for this: {instructions}"
+
+
+def with_wishes(text: str, instructions: str) -> str:
+    return f"{text}\nThe reader asks for this: {instructions}" if instructions else text
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,7 @@ class Task:
     examples: Sequence[tuple[str, ...]]
 
     def messages(self, instructions: str, *values: str) -> list[Message]:
-        messages = [Message("system", self.system + WISHES.format(instructions=instructions) * bool(instructions))]
+        messages = [Message("system", with_wishes(self.system, instructions))]
         for *given, reply in self.examples:
             messages += [Message("user", self.question.format(*given))]
             messages += [Message("assistant", f"{self.opening.format(*given)} {reply}".strip())]

@@ -36,9 +36,7 @@ async def revise(desk: Desk, revision: Revision) -> None:
 
 async def _edited(desk: Desk, part: Part, text: str) -> Paragraphs:
     """The user's sentences are marked, and never reworded or dropped. One that is as it was keeps its mark."""
-    draft = desk.draft
-    by_key = {paper.key: place for place, paper in enumerate(draft.papers)}
-    places = {reference.n: by_key[reference.key] for reference in draft.survey.references}
+    draft, places = desk.draft, desk.draft.by_number
     section = draft.survey.sections[draft.parts.index(part)]
     untouched = dict(zip(editable(draft.survey, section).split("\n\n"), part.paragraphs, strict=False))
     paragraphs, unknown = Paragraphs(), set[int]()

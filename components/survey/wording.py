@@ -8,7 +8,7 @@ from .checking import joined, reworded
 from .draft import Draft
 from .facets import Facet
 from .models import Claim, Paragraphs
-from .notes import Notes, capitalised, rest
+from .notes import DESCRIBING, Notes, capitalised, rest
 
 FINDING_VERBS = ("find", "report", "show")
 PROBLEM_VERBS = ("note", "point out", "observe")
@@ -40,8 +40,8 @@ class Wording:
             paragraphs[-1:] = [[*(claim for last in paragraphs[-1:] for claim in last), *self._alone(places[-1])]]
         return paragraphs
 
-    def summary(self, place: int, facets: Sequence[Facet] = ("approach", "finding", "detail")) -> str:
-        return " ".join(self.notes[place][facet].text for facet in facets if facet in self.notes[place])
+    def summary(self, place: int) -> str:
+        return " ".join(self.notes[place][facet].text for facet in DESCRIBING if facet in self.notes[place])
 
     def row(self, place: int) -> tuple[str, str]:
         return self._cell(place, "approach"), self._cell(place, "finding")

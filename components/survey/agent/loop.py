@@ -9,15 +9,16 @@ from ...errors import ModelError
 from ...evidence.papers import Paper
 from ...evidence.search import fuse
 from ...runs import gather
-from ..body import DESCRIBING, Body
+from ..body import Body
 from ..checking import each, settle
 from ..corpus import Corpus
 from ..desk import Desk
 from ..full_text import as_work
 from ..marked_text import read, without_headings
 from ..models import Claim, LeftOut, Paragraphs, Work
+from ..notes import DESCRIBING
 from ..outline import title_of
-from ..prompts import WISHES
+from ..prompts import with_wishes
 from ..relevance import ranked
 from ..result import Survey
 from . import prompts
@@ -90,7 +91,7 @@ class Agent:
     async def _ask(self, turn: int, last: Move, outcome: str) -> str:
         desk, params = self.desk, self.desk.params
         prompt = prompts.TURN.format(
-            query=params.topic + WISHES.format(instructions=params.instructions) * bool(params.instructions),
+            query=with_wishes(params.topic, params.instructions),
             survey=await desk.clip(str(self.tree), 0.15) if self.tree.nodes else prompts.NOTHING,
             thought=await desk.clip(last.thought, 0.03) or prompts.NOTHING,
             call=await desk.clip(last.call, 0.02) or prompts.NOTHING,
