@@ -26,6 +26,12 @@ def copied(text: str, sources: Iterable[str]) -> list[tuple[int, int]]:
     return spans
 
 
+def repeats(text: str, sentences: Iterable[str]) -> bool:
+    """Whether one of the sentences has all of its words, in a row."""
+    own = f" {' '.join(words(text))} "
+    return any(own in f" {' '.join(words(sentence))} " for sentence in sentences)
+
+
 def quoted(text: str, sources: Iterable[str]) -> str:
     for start, end in reversed(copied(text, sources)):
         run = text[start:end]

@@ -1,4 +1,4 @@
-"""Changing one section of a finished survey, and nothing else."""
+"""Changing one section of a finished survey. Elsewhere only the count of its papers follows."""
 
 from functools import partial
 
@@ -7,6 +7,7 @@ from ..evidence.sentences import split_sentences
 from . import prompts
 from .checking import check, each, joined, reworded
 from .composing import compose
+from .coverage import scope
 from .desk import Desk
 from .draft import Part
 from .export.layout import editable
@@ -21,7 +22,7 @@ async def revise(desk: Desk, revision: Revision) -> None:
     parts = desk.draft.parts
     if revision.section > len(parts):
         raise InputError(f"The survey has no section {revision.section}; choose one from 1 to {len(parts)}.")
-    part = parts[revision.section - 1]
+    part, covered = parts[revision.section - 1], scope(desk.draft, desk.params.topic)
     if revision.text:
         part.paragraphs = await desk.run.step("edit", Paragraphs, partial(_edited, desk, part, revision.text))
     elif part.kind != "abstract" and (not part.cited or (desk.draft.survey.fragment and part.kind != "body")):
@@ -32,6 +33,17 @@ async def revise(desk: Desk, revision: Revision) -> None:
             await translate_text(desk, [part])
     else:
         desk.run.notify("The papers did not bear out the model's rewrite, so the section is as it was.")
+    _recount(desk, covered)
+
+
+def _recount(desk: Desk, before: str) -> None:
+    """The sentence that counts the papers, wherever it stands as code wrote it."""
+    now = scope(desk.draft, desk.params.topic)
+    stale = [claim for part in desk.draft.parts for claim in part.claims if claim.text == before]
+    for claim in stale:
+        claim.text = now
+    if now != before and not stale and not desk.draft.survey.fragment:
+        desk.run.notify("The survey now cites other papers; check any count of them in its abstract and introduction.")
 
 
 async def _edited(desk: Desk, part: Part, text: str) -> Paragraphs:

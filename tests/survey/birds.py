@@ -69,7 +69,8 @@ def fluent(request):
     notes = re.findall(
         r"^\[(\d+)\] .*(?:They find that|Results show that|The problem is that) (.*)\.", prompt_text(request), re.M
     )
-    return " ".join(f"Indeed, {words} [{n}]." for n, words in notes)
+    lead = "Indeed, in sum" if prompts.FRAMES["conclusion"] in prompt_text(request) else "Indeed"
+    return " ".join(f"{lead}, {words} [{n}]." for n, words in notes)
 
 
 def body(survey):

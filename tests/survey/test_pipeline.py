@@ -91,6 +91,39 @@ def test_a_model_that_can_cite_writes_the_paragraphs_itself(write, model):
     assert not cited_keys(survey, survey.sections[0])
 
 
+def test_a_composed_conclusion_loses_the_sentences_that_the_body_has(write, model):
+    model.reply = lambda request: fluent(request).replace("in sum, discs", "discs")
+    conclusion = write().sections[-1]
+    assert len(conclusion.sentences) == 3
+    assert "discs" not in conclusion.text
+
+
+def asks_for_lesson(request):
+    return request.opening == prompts.LESSON.opening
+
+
+def test_a_lesson_that_repeats_its_section_is_written_again_and_else_gives_way_to_the_others(write, model):
+    def reply(request):
+        again = asks_for_lesson(request) and request.sampling.repetition_penalty > 1
+        return " facial discs help hearing." if again and "Owl" in request.prompt[-1].content else faithful(request)
+
+    model.reply = reply
+    (lesson,) = write().sections[-1].sentences
+    assert lesson.text.endswith("that facial discs help hearing.")
+    assert lesson.support == "supported"
+
+
+def test_lessons_that_all_repeat_their_sections_are_better_than_none(write):
+    assert [len(sentence.sources) > 0 for sentence in write().sections[-1].sentences] == [True, True]
+
+
+def test_a_lesson_is_asked_for_twice_at_most(write, model):
+    model.reply = lambda request: " zebras dance tango." if asks_for_lesson(request) else faithful(request)
+    survey = write()
+    assert "zebras" not in survey.markdown
+    assert sum(map(asks_for_lesson, model.requests)) == 2 * len(body(survey))
+
+
 def test_paragraphs_that_the_papers_do_not_bear_out_give_way_to_the_notes(write, model):
     invented = "Zebras dance tango [1]. Lions sing opera [2]."
     model.reply = lambda request: invented if system(request).startswith(prompts.WRITER) else faithful(request)

@@ -1,5 +1,6 @@
 import pytest
 
+from components.runs import LOCAL_OWNER
 from components.survey import prompts
 from components.survey.export.layout import editable
 from components.survey.pipeline import SURVEY
@@ -51,6 +52,33 @@ def test_the_users_sentences_are_marked_and_never_changed_or_dropped(write, firs
     assert [s.text for s in survey.sections if s is not section] == [
         s.text for n, s in enumerate(first.sections, 1) if n != owls
     ]
+
+
+def without_swifts(write, survey):
+    for n, section in enumerate(survey.sections, 1):
+        if "p1" in cited_keys(survey, section):
+            kept = [s for s in survey.sections[n - 1].sentences if not s.sources]
+            text = " ".join([*(s.text for s in kept), f"Migration loops keep birds alive [{number(survey, 'p3')}]."])
+            survey = write(after=survey.run, revision={"section": n, "text": text})
+    return survey
+
+
+def test_a_paper_that_a_revision_takes_out_is_neither_listed_nor_counted(write, first):
+    assert first.markdown.count("This survey reviews 4 papers from 2017 to 2020 on birds.") == 2
+    survey = without_swifts(write, first)
+    assert survey.markdown.count("This survey reviews 3 papers from 2017 to 2020 on birds.") == 2
+    assert [reference.n for reference in survey.references] == sorted(row.n for row in survey.table) == [1, 2, 3]
+    assert all(row.paper.startswith(f"Lee{survey.references[row.n - 1].key[1]}") for row in survey.table)
+    assert (survey.left_out[0].key, survey.left_out[0].reason) == ("p1", "A revision took out its citations")
+
+
+def test_a_count_in_the_users_words_is_left_alone_and_pointed_out(write, first, runtime):
+    for section in (1, 2):
+        first = write(after=first.run, revision={"section": section, "text": "We read 4 papers."})
+    survey = without_swifts(write, first)
+    assert survey.markdown.count("We read 4 papers.") == 2
+    (notice,) = runtime.wait(runtime.runs.snapshot(survey.run, LOCAL_OWNER)).notices
+    assert "check any count" in notice
 
 
 def test_one_section_is_rewritten_on_an_instruction(write, first, owls, model):
