@@ -11,6 +11,7 @@ from components.evidence.citations import read_markers, write_markers
         ("Tides rise [1]. They fall. [2]", "Tides rise. They fall.", [[1], [2]]),
         ("Tides rise [2][1].", "Tides rise.", [[2, 1]]),
         ("Tides rise [1, 2].", "Tides rise.", [[1, 2]]),
+        ("Tides rise [2][1-2].", "Tides rise.", [[2, 1]]),
         ("Tides rise [Source 2].", "Tides rise.", [[2]]),
         ("As [1] says, tides rise[0].", "As says, tides rise.", [[1]]),
         ("Take weights[1] over the range [1, 2] cm.", "Take weights[1] over the range [1, 2] cm.", [[]]),

@@ -57,7 +57,7 @@ def test_the_users_sentences_are_marked_and_never_changed_or_dropped(write, firs
 def without_swifts(write, survey):
     for n, section in enumerate(survey.sections, 1):
         if "p1" in cited_keys(survey, section):
-            kept = [s for s in survey.sections[n - 1].sentences if not s.sources]
+            kept = [s for s in section.sentences if not s.sources]
             text = " ".join([*(s.text for s in kept), f"Migration loops keep birds alive [{number(survey, 'p3')}]."])
             survey = write(after=survey.run, revision={"section": n, "text": text})
     return survey
