@@ -68,7 +68,7 @@ async def _outline(desk: Desk, result: Survey) -> None:
     _leave_out(result, [paper for paper in selection.papers if paper not in outline.papers], BEYOND_LENGTH)
     result.title, result.outline, result.fragment = outline.title, str(outline), bool(params.related_work)
     result.done = f"Drafted an outline of {len(outline.papers)} papers"
-    places = {paper.key: place for place, paper in enumerate(result.papers)}
+    places = desk.draft.by_key
     themes = [
         Part(theme.heading, level=2 if result.fragment else theme.level, places=[places[p.key] for p in theme.papers])
         for theme in outline.themes
@@ -81,8 +81,7 @@ async def _outline(desk: Desk, result: Survey) -> None:
 async def _search(desk: Desk, result: Survey, size: Size) -> Selection:
     run, params = desk.run, desk.params
     corpus = await Corpus.open(run, params)
-    run.progress = "Choosing keywords"
-    result.keywords = await queries(run, params)
+    result.keywords = await queries(corpus, size)
     if not params.outline:
         return await select(corpus, result.keywords, size)
     earlier = Content(**(await run.thread(params.after))[-1].result).papers if params.after else []
