@@ -1,12 +1,13 @@
-"""The page on scripted models, as a process of its own: `python -m tests.scripted_app PORT DELAY`."""
+"""The page on scripted models, as a process of its own: `python -m tests.scripted_app PORT DELAY [stall]`."""
 
+import asyncio
 import sys
 import threading
 import zlib
 from contextlib import suppress
 
 from components.jobs import JOBS
-from components.runs import Runtime
+from components.runs import Run, Runtime
 from components.settings import Settings
 from components.ui.app import launch
 from tests.scripted import ScriptedModel, ScriptedPlanner, prompt_text
@@ -24,7 +25,20 @@ def reply(request):
     return prompt_text(request).splitlines()[-1]
 
 
-def main(port, delay):
+def stall_after_each_step():
+    """So that every run has saved something and none ends."""
+    step = Run.step
+
+    async def stalling(*arguments):
+        await step(*arguments)
+        await asyncio.Future()
+
+    Run.step = stalling
+
+
+def main(port, delay, stall=False):
+    if stall:
+        stall_after_each_step()
     model = ScriptedModel(reply=reply, thinks=True, delay=float(delay))
     model.requests = _Forgetful()
     planner = ScriptedPlanner(model)

@@ -120,8 +120,11 @@ class Supervisor:
         self._lobby.admit(owner)
         try:
             yield
-        except BaseException:
+        except BaseException as error:
             self._lobby.leave(owner)
+            if isinstance(error, sqlite3.Error):
+                log.exception("A run could not be started")
+                raise UserError(explain(error)) from error
             raise
 
     def _launch(self, start: Snapshot, owner: str) -> None:
