@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..evidence.files import MAX_TEXT_BYTES
 from ..evidence.pdf import count_pages
 from ..evidence.tables import read_table
 from ..limits import Limits, within
@@ -23,7 +24,7 @@ async def start(runtime: Runtime, job: Job[Any, Any], params: Params) -> str:
     if not guest.is_local:
         if not all(guest.may_use(path) for _, path in files_of(params)):
             raise InputError("A file is not among your uploads, or has expired; upload it again.")
-        await asyncio.to_thread(_check, runtime.limits, params)
+        await asyncio.to_thread(check, runtime.limits, params)
     return await runtime.call(runtime.runs.start(job, params, guest.owner))
 
 
@@ -33,7 +34,7 @@ def files_of(params: Params) -> list[tuple[str, Path]]:
     return [(name, item) for name, item in values if isinstance(item, Path)]
 
 
-def _check(limits: Limits, params: Params) -> None:
+def check(limits: Limits, params: Params) -> None:
     given, files = dict(params), files_of(params)
     within(limits.samples, given.get("n") or 0, "samples")
     within(limits.tokens, max(given.get(name) or 0 for name in TOKEN_ARGUMENTS), "tokens for a reply")
@@ -47,10 +48,13 @@ def _sizes(limits: Limits, argument: str, path: Path) -> list[tuple[float, float
     """A file that cannot be read has none: its run names the cause, and goes on with the others."""
     with suppress(InputError, OSError, zipfile.BadZipFile):
         if argument in ROW_FILES:
+            if (size := path.stat().st_size) > MAX_TEXT_BYTES:  # Its rows cannot be counted, yet a run may stream them.
+                return [(MAX_TEXT_BYTES / MB, size / MB, "MB")]
             return [(limits.rows, len(read_table(path)), "rows")]
         if argument == "file":
             with open_media(path) as container:
-                pixels = max((stream.width * stream.height for stream in container.streams.video), default=0)
+                decodable = [stream for stream in container.streams.video if stream.codec_context]
+                pixels = max((stream.width * stream.height for stream in decodable), default=0)
                 minutes = (container.duration or 0) / 60e6
             return [(limits.video_minutes, minutes, "minutes"), (limits.video_megapixels, pixels / 1e6, "megapixels")]
         if path.suffix.lower() == ".pdf":

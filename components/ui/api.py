@@ -1,5 +1,6 @@
 """The four streaming endpoints. Each yields its result as it grows; the last value is what `--json` prints."""
 
+import os
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing
 from dataclasses import dataclass
@@ -122,9 +123,14 @@ async def _stream(runtime: Runtime, job: Job[Any, Any], arguments: dict[str, Any
             async for run in snapshots:
                 if run.state not in ("running", "done"):
                     raise UserError(run.error or " ".join([f"The run was {run.state}.", *run.notices]))
-                yield run.result
+                yield _shown(run.result)
     except (UserError, ValidationError) as error:
         raise gr.Error(visitor().reading(explain(error)), print_exception=False) from None
+
+
+def _shown(result: Result) -> Result:
+    """A model may be named by its folder on the server."""
+    return result | {"model": visitor().reading(result["model"])} if "model" in result else result
 
 
 def _read(name: str, value: Any) -> Any:
@@ -136,7 +142,8 @@ def _read(name: str, value: Any) -> Any:
 
 
 def _uploaded(file: Any) -> Path:
-    path, uploads = Path(str(file.get("path")) if isinstance(file, dict) else "").resolve(), Path(get_upload_folder())
-    if not (path.is_relative_to(uploads.resolve()) and path.is_file()):
+    """Named as the upload named it, since a visitor's files are known by name and the folder may be a link."""
+    path = Path(os.path.normpath(str(file.get("path")) if isinstance(file, dict) else ""))
+    if not (path.is_file() and path.resolve().is_relative_to(Path(get_upload_folder()).resolve())):
         raise InputError("A file must be uploaded; wrap its path in gradio_client.handle_file().")
     return path

@@ -41,6 +41,13 @@ async def expire(runtime: Runtime, before: float) -> None:
 
 
 def _delete_files(folder: Path, before: float) -> None:
-    for path in folder.glob("*/*"):
-        if path.is_file() and path.stat().st_mtime < before:
-            path.unlink()
+    """Gradio makes a folder for each file, and leaves empty files beside them. A folder goes after its content."""
+    for path in sorted((path for path in folder.rglob("*") if _is_older(path, before)), reverse=True):
+        with suppress(OSError):  # A folder that holds a newer file.
+            (path.rmdir if path.is_dir() else path.unlink)()
+
+
+def _is_older(path: Path, before: float) -> bool:
+    with suppress(FileNotFoundError):  # An upload that has just been moved to its place.
+        return path.stat().st_mtime < before
+    return False

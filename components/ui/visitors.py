@@ -9,15 +9,17 @@ import os
 import re
 import secrets
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from cachetools import TTLCache
 from gradio.context import LocalContext
+from gradio_client.utils import is_http_url_like
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ..limits import VISITORS_REMEMBERED
@@ -29,6 +31,7 @@ POLICY = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; form-act
 DAY, MB = 24 * 3600, 1_000_000
 SPARE_DISK = 500 * MB  # So that uploads never leave the store without room.
 REQUEST_BYTES = 50 * MB  # Of anything but an upload.
+NO_SESSION = "There is no such session; reload the page."
 
 _FILE = re.compile(r"/gradio_api/file[=/](.*)", re.DOTALL)
 # Gradio's other routes relay to further hosts, record the screen, or edit the app.
@@ -36,6 +39,8 @@ _OPEN = re.compile(
     r"/gradio_api/(?:info|openapi\.json|login_check|startup-events|upload|upload_progress|cancel|reset"
     r"|(?:queue|call|heartbeat)/.*)/?"
 )
+_EVENT = re.compile(r"/gradio_api/(?:cancel|queue/join|call/.*)/?")
+_STREAM = re.compile(r"/gradio_api/(?:heartbeat|call/.+)/([^/]+)/?")  # Ends in a session's name, or an event's.
 _FOLDERS = re.compile(r"(?<![\w:/.])(?:/[^\s/]+)+/(?=\S)")
 
 
@@ -79,12 +84,14 @@ class Door:
         self._app, self._runtime, self._public = app, runtime, public
         self._lifetime = int(runtime.limits.keep_days * DAY)
         self._visitors: TTLCache[str, Visitor] = TTLCache(VISITORS_REMEMBERED, max(self._lifetime, 1))
+        # A client names its own Gradio session, which holds its streams and the run on show. These are their owners.
+        self._sessions: TTLCache[str, str] = TTLCache(VISITORS_REMEMBERED, DAY)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        request, reply = Request(scope), bytearray()
+        request, reply = Request(scope, receive), bytearray()
         path, token = scope["path"], request.cookies.get(COOKIE) or secrets.token_hex(16)
         request.state.visitor = guest = self._visitor(token)
         uploading, status = self._public and path.rstrip("/") == "/gradio_api/upload", 0
@@ -100,10 +107,19 @@ class Door:
                 reply.extend(message.get("body", b""))
                 if not message.get("more_body"):
                     guest.grant(*json.loads(reply))
-                    guest.uploaded += _length(request)
             await send(message)
 
-        await (self._refusal(request, guest, uploading) or self._app)(scope, receive, answer)
+        refusal = self._refusal(request, guest, uploading) if self._public else None
+        if self._public and not refusal and request.method == "POST" and _EVENT.fullmatch(path):
+            body = await request.body()
+            refusal, receive = self._event_refusal(request, guest, body), _replaying(body, receive)
+        reserved = _length(request) if uploading and not refusal else 0  # At once, as uploads may overlap.
+        guest.uploaded += reserved
+        try:
+            await (refusal or self._app)(scope, receive, answer)
+        finally:
+            if status != 200:
+                guest.uploaded -= reserved
 
     def _visitor(self, token: str) -> Visitor:
         if not self._public:
@@ -119,13 +135,15 @@ class Door:
 
     def _refusal(self, request: Request, guest: Visitor, uploading: bool) -> Response | None:
         path, limits = request.scope["path"], self._runtime.limits
-        if not self._public:
-            return None
         if file := _FILE.fullmatch(path):
             return None if guest.may_use(file[1]) else PlainTextResponse("There is no such file.", 404)
         if path.startswith("/gradio_api/") and not _OPEN.fullmatch(path):
             return PlainTextResponse("There is no such page.", 404)
-        if request.method == "POST" and "transfer-encoding" in request.headers and not uploading:
+        stream = request.method == "GET" and _STREAM.fullmatch(path)
+        session = stream[1] if stream else request.query_params.get("session_hash", "")
+        if self._sessions.get(session, guest.owner) != guest.owner:
+            return PlainTextResponse(NO_SESSION, 404)
+        if request.method == "POST" and "transfer-encoding" in request.headers:
             return PlainTextResponse("The request must state its length.", 411)
         if not uploading:
             return PlainTextResponse("The request is too large.", 413) if _length(request) > REQUEST_BYTES else None
@@ -134,6 +152,31 @@ class Door:
         if shutil.disk_usage(self._runtime.store.folder).free < _length(request) + SPARE_DISK:
             return PlainTextResponse("The server's disk is full; try again later.", 507)
         return None
+
+    def _event_refusal(self, request: Request, guest: Visitor, body: bytes) -> Response | None:
+        """Gradio downloads a file that is given as a URL, whatever its size, before any handler is asked."""
+        objects: list[dict[str, Any]] = []
+        with suppress(ValueError, RecursionError):  # Gradio refuses such a body itself.
+            json.loads(body, object_hook=objects.append)
+        if any(is_http_url_like(item.get("path")) for item in objects):
+            message = "This page fetches no file from a URL; upload it."
+            return JSONResponse({"detail": [{"__type__": "validate", "is_valid": False, "message": message}]}, 422)
+        if objects and (session := objects[-1].get("session_hash")):  # The outermost object is read last.
+            if self._sessions.get(str(session), guest.owner) != guest.owner:
+                return PlainTextResponse(NO_SESSION, 404)
+            if COOKIE in request.cookies:  # Without one, the client's next request is another visitor's.
+                self._sessions[str(session)] = guest.owner
+        return None
+
+
+def _replaying(body: bytes, receive: Receive) -> Receive:
+    """For the app, after the body has been read here."""
+    unread = [{"type": "http.request", "body": body}]
+
+    async def replay() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return replay
 
 
 def _length(request: Request) -> int:

@@ -1,15 +1,15 @@
 import pytest
-from gradio_client import Client, handle_file
+from gradio_client import handle_file
 from gradio_client.exceptions import AppError
 
 import examples
+from tests.ui.clients import connect
 
 
 @pytest.fixture
 def client(url):
-    client = Client(url, verbose=False, analytics_enabled=False, ssl_verify=False)
-    yield client
-    client.close()
+    with connect(url) as client:
+        yield client
 
 
 def test_the_four_endpoints_give_the_commands_json(client, model, tmp_path):
@@ -42,6 +42,7 @@ def test_bad_input_gets_a_sentence_and_the_next_request_is_served(client):
         ("/reason", ["1 + 1", 1000], "Invalid n"),
         ("/reason", ["word " * 5000], "reads at most 4,096"),
         ("/ask", ["Why?", [{"path": str(examples.PAPERS)}]], "must be uploaded"),
+        ("/ask", ["Why?", [{"path": "a\0b"}]], "must be uploaded"),
         ("/video", [], "(?i)there is no video"),
         ("/video", [str(examples.PAPERS)], "must be uploaded"),
     ]:

@@ -3,23 +3,30 @@
 import json
 import os
 import time
+import zipfile
+from contextlib import ExitStack
+from pathlib import Path
 
 import httpx
 import pytest
-from gradio_client import Client, handle_file
-from gradio_client.exceptions import AppError
+from gradio_client import handle_file
+from gradio_client.exceptions import AppError, ValidationError
 from playwright.sync_api import expect
 
 import examples
-from components.errors import ModelError
+from components.errors import InputError, ModelError
 from components.jobs import JOBS
+from components.limits import Limits
 from components.qa.pipeline import ASK
+from components.reasoning.batch.pipeline import REASON_BATCH
 from components.runs import LOCAL_OWNER, Runtime
 from components.settings import Settings
+from components.ui import admission
 from components.ui.app import launch
 from components.ui.expiry import expire, uploads_folder
 from tests.evidence.pdfs import lines, write_pdf
 from tests.support import free_port
+from tests.ui.clients import connect, eventually, leases
 from tests.ui.driver import click, open_tab
 
 LIMITS = {"PAGES": 2, "SAMPLES": 8, "TOKENS": 500, "UPLOAD_MB": 1, "DISK_MB": 3, "VIDEO_MINUTES": 0.1, "RUNS": 2}
@@ -39,35 +46,27 @@ def runtime(planner, monkeypatch, limits):
 
 
 @pytest.fixture
-def url(runtime, monkeypatch, tmp_path):
+def auth():
+    return None
+
+
+@pytest.fixture
+def url(runtime, monkeypatch, tmp_path, auth):
+    (tmp_path / "temporary").symlink_to(tmp_path)  # As on macOS.
     monkeypatch.setenv("SPACE_ID", "someone/studiolo")
-    monkeypatch.setenv("GRADIO_TEMP_DIR", str(tmp_path / "uploads"))
-    with launch(runtime, "127.0.0.1", free_port()) as (url,):
+    monkeypatch.setenv("GRADIO_TEMP_DIR", str(tmp_path / "temporary" / "uploads"))
+    with launch(runtime, "127.0.0.1", free_port(), auth=auth) as (url,):
         yield url
 
 
 @pytest.fixture
 def visit(url):
-    clients = []
-
-    def visit():
-        clients.append(Client(url, verbose=False, analytics_enabled=False, ssl_verify=False))
-        return clients[-1]
-
-    yield visit
-    for client in clients:
-        client.close()
+    with ExitStack() as clients:
+        yield lambda **options: clients.enter_context(connect(url, **options))
 
 
 def upload(url, cookies, content):
     return httpx.post(f"{url}gradio_api/upload", files={"files": ("notes.txt", content)}, cookies=cookies)
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 20
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def test_documents_runs_and_uploads_are_each_visitors_own(visit, url, perform):
@@ -84,7 +83,58 @@ def test_documents_runs_and_uploads_are_each_visitors_own(visit, url, perform):
     with pytest.raises(AppError, match="not among your uploads"):
         bob.predict("What is the vault code?", [{"path": path}], api_name="/ask")
     for cookies in (bob.cookies, {}):
-        assert httpx.get(f"{url}gradio_api/file={path}", cookies=cookies).status_code == 404
+        for route in ("file=", "file/"):
+            assert httpx.get(f"{url}gradio_api/{route}{path}", cookies=cookies).status_code == 404
+
+    (own,) = upload(url, bob.cookies, b"Nothing.").json()
+    roundabout = f"{own}/../../{Path(path).parent.name}/notes.txt"
+    for docs in ([own, path], [roundabout]):
+        with pytest.raises(AppError, match="not among your uploads"):
+            bob.predict("What is the vault code?", [{"path": doc} for doc in docs], api_name="/ask")
+    escaped = roundabout.replace("..", "%2E%2E")  # Or the client would shorten it.
+    assert httpx.get(f"{url}gradio_api/file={escaped}", cookies=bob.cookies).status_code == 404
+
+
+def test_a_session_is_its_first_visitors_own(visit, url):
+    ann, bob = visit(), visit()
+    ann.predict("Hi", api_name="/ask")
+    session = ann.session_hash
+    with httpx.Client(base_url=f"{url}gradio_api/", cookies=bob.cookies) as http:
+        for route in (f"queue/data?session_hash={session}", f"heartbeat/{session}", f"call/ask/{session}"):
+            with http.stream("GET", route) as reply:
+                assert reply.status_code == 404
+        for route in ("queue/join", "call/ask", "cancel"):
+            reply = http.post(route, json={"session_hash": session, "data": [{}], "fn_index": 0, "event_id": ""})
+            assert (reply.status_code, reply.text) == (404, "There is no such session; reload the page.")
+    assert ann.predict("Hi", api_name="/ask")["answer"] == "Scripted reply."
+
+
+def test_a_client_without_cookies_can_still_ask(visit):
+    client = visit()
+    client.cookies = {}
+    assert client.predict("Hi", api_name="/ask")["answer"] == "Scripted reply."
+
+
+def test_a_visitor_cannot_make_the_server_fetch_a_file_or_use_gradios_other_routes(visit, url, monkeypatch):
+    fetched = []
+
+    async def download(address, **_):
+        fetched.append(address)
+        raise OSError
+
+    monkeypatch.setattr("gradio.processing_utils.async_ssrf_protected_download", download)
+    with pytest.raises(ValidationError, match="fetches no file from a URL"):
+        visit().predict("Why?", [handle_file(f"{url}robots.txt")], api_name="/ask")
+    assert fetched == []
+    assert httpx.get(f"{url}gradio_api/app_id").status_code == 404
+
+
+@pytest.mark.parametrize("auth", [("user", "secret")])
+def test_those_who_share_a_log_in_are_still_separate_visitors(visit, url, auth):
+    assert httpx.get(f"{url}config").status_code == upload(url, {}, b"Hello.").status_code == 401
+    first = visit(auth=auth).predict("Hi", api_name="/ask")
+    with pytest.raises(AppError, match="There is no run"):
+        visit(auth=auth).predict("And again?", after=first["run"], api_name="/ask")
 
 
 def test_in_the_browser_a_visitor_keeps_their_own_and_sees_no_one_elses(page, browser, url, model):
@@ -140,6 +190,64 @@ def test_what_is_past_a_limit_is_refused_before_a_model_is_asked(visit, url, mod
     assert model.requests == []
     sizes = [1_100_000, 900_000, 900_000, 900_000, 900_000]
     assert [upload(url, client.cookies, b"x" * size).status_code for size in sizes] == [413, 200, 200, 200, 413]
+    headers = {"Content-Type": "multipart/form-data; boundary=b"}
+    unmeasured = httpx.post(
+        f"{url}gradio_api/upload", content=iter([b"--b--"]), headers=headers, cookies=client.cookies
+    )
+    assert unmeasured.status_code == 411
+
+
+@pytest.mark.parametrize("limits", [{"FILES": 2, "UNPACKED_MB": 1, "VIDEO_MEGAPIXELS": 0.01}])
+def test_so_are_too_many_files_a_swollen_document_and_a_large_picture(visit, model, tmp_path):
+    with zipfile.ZipFile(swollen := tmp_path / "swollen.docx", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("word/document.xml", " " * 1_100_000)
+    client = visit()
+    for endpoint, arguments, message in [
+        ("/ask", ["Why?", [handle_file(examples.PAPERS)] * 3], "at most 2 files"),
+        ("/ask", ["Why?", [handle_file(swollen)]], "at most 1 MB unpacked"),
+        ("/video", [handle_file(examples.video(tmp_path))], "at most 0.01 megapixels"),
+    ]:
+        with pytest.raises(AppError, match=message):
+            client.predict(*arguments, api_name=endpoint)
+    assert model.requests == []
+
+
+@pytest.mark.parametrize(("size", "message"), [(None, "at most 2 rows"), (101_000_000, "at most 100 MB")])
+def test_a_file_of_too_many_rows_is_refused_however_large(tmp_path, size, message):
+    (rows := tmp_path / "rows.jsonl").write_text('{"problem": "1 + 1"}\n' * 3)
+    os.truncate(rows, size or rows.stat().st_size)
+    with pytest.raises(InputError, match=message):
+        admission.check(Limits(rows=2), REASON_BATCH.params(data_path=rows))
+
+
+@pytest.mark.parametrize("limits", [{}])
+def test_a_video_in_an_unknown_codec_is_left_for_its_run_to_explain(visit, tmp_path):
+    data = examples.video(tmp_path).read_bytes()
+    (odd := tmp_path / "odd.mp4").write_bytes(data.replace(b"avc1", b"zzzz").replace(b"avcC", b"zzzC"))
+    with pytest.raises(AppError, match="codec that cannot be decoded"):
+        visit().predict(handle_file(odd), api_name="/video")
+
+
+def test_one_visitors_batch_leaves_room_for_anothers_question(visit, runtime, model, tmp_path):
+    (rows := tmp_path / "rows.jsonl").write_text('{"problem": "1 + 1"}\n' * 50)
+    model.go.on = False
+    runtime.wait(runtime.runs.start(REASON_BATCH, REASON_BATCH.params(data_path=rows, max_tokens=100), "ann"))
+    eventually(lambda: model.streams == 12)
+    question = visit().submit("Hi", api_name="/ask")
+    eventually(lambda: model.streams == 13)  # Although no request of the batch has ended.
+    model.go.on = True
+    assert question.result()["answer"] == "Scripted reply."
+
+
+@pytest.mark.parametrize("limits", [{"GRACE_SECONDS": 1}])
+def test_a_run_whose_visitor_has_closed_the_page_is_stopped_and_frees_the_model(page, runtime, model):
+    model.go.on = False
+    page.get_by_label("Question", exact=True).fill("Hi")
+    click(page, "Ask")
+    eventually(lambda: model.streams)
+    page.close()
+    eventually(lambda: runtime.wait(runtime.store.query("SELECT 1 FROM runs WHERE state = 'stopped'")))
+    assert (model.streams, leases(runtime)) == (0, 0)
 
 
 @pytest.mark.parametrize("limits", [{"RUNS": 2, "RUNNING": 1, "QUEUE": 2, "RUNS_A_MINUTE": 3}])
@@ -188,6 +296,11 @@ def test_a_visitor_is_told_no_path_and_no_address(visit, planner):
     assert str(raised.value) == "big failed at its address; try later."
 
 
+def test_a_result_names_no_models_folder(visit, model):
+    model.name = "/srv/models/big"
+    assert visit().predict("7 + 5?", 1, api_name="/reason")["model"] == "big"
+
+
 def test_the_page_forbids_other_origins_and_its_cookie_survives_in_a_frame(url):
     reply = httpx.get(url, headers={"X-Forwarded-Proto": "https"})
     assert reply.headers["Content-Security-Policy"].startswith("default-src 'self'")
@@ -198,7 +311,11 @@ def test_visitors_data_expires_and_the_local_users_stays(runtime, finish, tmp_pa
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     (old := uploads_folder(runtime) / "a" / "notes.txt").parent.mkdir(parents=True)
     old.write_text("Owls hear well.")
-    os.utime(old, (0, 0))
+    (stray := uploads_folder(runtime) / "tmp1234").touch()
+    (new := uploads_folder(runtime) / "b" / "notes.txt").parent.mkdir()
+    new.touch()
+    for path in (old, old.parent, stray, new.parent):
+        os.utime(path, (0, 0))
     for owner in ("ann", LOCAL_OWNER):
         finish(ASK, owner, question="Owls?", docs=[old], papers=[examples.PAPERS])
 
@@ -207,6 +324,6 @@ def test_visitors_data_expires_and_the_local_users_stays(runtime, finish, tmp_pa
         return json.dumps([owner for (owner,) in rows])
 
     runtime.wait(expire(runtime, time.time() - 60))
-    assert (owners(), old.exists()) == ('["ann", "local"]', False)
+    assert (owners(), sorted(uploads_folder(runtime).rglob("*"))) == ('["ann", "local"]', [new.parent, new])
     runtime.wait(expire(runtime, time.time() + 1))
     assert owners() == '["local"]'
