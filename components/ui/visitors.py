@@ -16,7 +16,6 @@ from typing import Any, cast
 
 from cachetools import TTLCache
 from gradio.context import LocalContext
-from gradio_client.utils import is_http_url_like
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
@@ -33,7 +32,7 @@ SPARE_DISK = 500 * MB  # So that uploads never leave the store without room.
 REQUEST_BYTES = 50 * MB  # Of anything but an upload.
 NO_SESSION = "There is no such session; reload the page."
 
-_FILE = re.compile(r"/gradio_api/file[=/](.*)", re.DOTALL)
+_FILE = re.compile(r"/gradio_api/file=(.*)", re.DOTALL)
 # Gradio's other routes relay to further hosts, record the screen, or edit the app.
 _OPEN = re.compile(
     r"/gradio_api/(?:info|openapi\.json|login_check|startup-events|upload|upload_progress|cancel|reset"
@@ -158,7 +157,7 @@ class Door:
         objects: list[dict[str, Any]] = []
         with suppress(ValueError, RecursionError):  # Gradio refuses such a body itself.
             json.loads(body, object_hook=objects.append)
-        if any(is_http_url_like(item.get("path")) for item in objects):
+        if any(str(item.get("path")).startswith(("http:", "https:")) for item in objects):
             message = "This page fetches no file from a URL; upload it."
             return JSONResponse({"detail": [{"__type__": "validate", "is_valid": False, "message": message}]}, 422)
         if objects and (session := objects[-1].get("session_hash")):  # The outermost object is read last.

@@ -15,7 +15,6 @@ import psutil
 import pytest
 from gradio_client import handle_file
 from gradio_client.exceptions import AppError
-from playwright.sync_api import expect
 
 import examples
 from components import cli
@@ -26,7 +25,6 @@ from tests.scripted_app import reply
 from tests.support import free_port
 from tests.survey.birds import write_papers
 from tests.ui.clients import connect, eventually, leases
-from tests.ui.driver import click
 
 ROOT = Path(__file__).parents[2]
 
@@ -82,16 +80,6 @@ def test_a_signal_ends_the_app_mid_stream_and_leaves_no_child_and_a_resumable_ru
     _, left = psutil.wait_procs(children, timeout=10)
     assert [process for process in left if process.status() != psutil.STATUS_ZOMBIE] == []
     assert [state for (state,) in runtime.wait(runtime.store.query("SELECT state FROM runs"))] == ["interrupted"]
-
-
-def test_stop_ends_generation_without_another_token_and_frees_the_model(page, runtime, model):
-    model.go.on = False
-    page.get_by_label("Question", exact=True).fill("Hi")
-    click(page, "Ask")
-    eventually(lambda: model.streams)
-    click(page, "Stop")
-    expect(page.locator("#ask-status")).to_contain_text("Stopped")
-    assert (model.streams, model.tokens, leases(runtime)) == (0, 0, 0)
 
 
 @pytest.mark.parametrize(

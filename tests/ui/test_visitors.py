@@ -1,6 +1,5 @@
 """A public page, as several visitors use it."""
 
-import json
 import os
 import time
 import zipfile
@@ -239,6 +238,16 @@ def test_one_visitors_batch_leaves_room_for_anothers_question(visit, runtime, mo
     assert question.result()["answer"] == "Scripted reply."
 
 
+def test_stop_ends_generation_without_another_token_and_frees_the_model(page, runtime, model):
+    model.go.on = False
+    page.get_by_label("Question", exact=True).fill("Hi")
+    click(page, "Ask")
+    eventually(lambda: model.streams)
+    click(page, "Stop")
+    expect(page.locator("#ask-status")).to_contain_text("Stopped")
+    assert (model.streams, model.tokens, leases(runtime)) == (0, 0, 0)
+
+
 @pytest.mark.parametrize("limits", [{"GRACE_SECONDS": 1}])
 def test_a_run_whose_visitor_has_closed_the_page_is_stopped_and_frees_the_model(page, runtime, model):
     model.go.on = False
@@ -320,10 +329,11 @@ def test_visitors_data_expires_and_the_local_users_stays(runtime, finish, tmp_pa
         finish(ASK, owner, question="Owls?", docs=[old], papers=[examples.PAPERS])
 
     def owners():
-        rows = runtime.wait(runtime.store.query("SELECT owner FROM runs UNION SELECT owner FROM documents"))
-        return json.dumps([owner for (owner,) in rows])
+        queries = (f"SELECT DISTINCT owner FROM {table} ORDER BY owner" for table in ("runs", "documents"))
+        return [[owner for (owner,) in runtime.wait(runtime.store.query(query))] for query in queries]
 
     runtime.wait(expire(runtime, time.time() - 60))
-    assert (owners(), sorted(uploads_folder(runtime).rglob("*"))) == ('["ann", "local"]', [new.parent, new])
+    assert owners() == [["ann", "local"]] * 2
+    assert sorted(uploads_folder(runtime).rglob("*")) == [new.parent, new]
     runtime.wait(expire(runtime, time.time() + 1))
-    assert owners() == '["local"]'
+    assert owners() == [["local"]] * 2
