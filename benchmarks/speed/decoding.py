@@ -12,7 +12,7 @@ import httpx
 import torch
 from transformers import AutoModelForCausalLM
 
-from components.engine.backends.transformers.half import can_halve, halve
+from components.engine.half import can_halve, halve
 
 from ..running import free_port, serving
 from .bench import Bench, stories

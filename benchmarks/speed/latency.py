@@ -3,7 +3,9 @@
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from statistics import median
+from typing import Any
 
 import examples
 from components.engine import Message, Request, Sampling
@@ -16,6 +18,11 @@ from ..running import perform
 from .bench import SUBJECTS, Bench
 from .pairs import Pair, delay, row
 
+# Each pair finds the same passages: five abstracts, or one short paragraph.
+ON_PAPERS = [
+    "How are passages retrieved for question answering?",
+    "Which methods retrieve passages for question answering?",
+]
 ON_DOCUMENTS = ["At what wind speed must the domes be closed?", "Above which wind speed are the domes closed?"]
 ON_MEMORY = ["What is the shape on the left?", "What color is the square?"]
 PREFILL_STEP = 256  # Tokens.
@@ -24,15 +31,18 @@ PREFILL_STEP = 256  # Tokens.
 def follow_up(bench: Bench) -> None:
     """The time from the request to its first token, without the search that comes before it."""
 
-    def ask(question: str, after: str | None) -> str:
-        return perform(bench.runtime, ASK, question=question, docs=[examples.DOCUMENTS], after=after).run
+    def converse(questions: list[str], **scope: Any) -> None:
+        after = None
+        for question in questions:
+            after = perform(bench.runtime, ASK, question=question, after=after, max_tokens=12, **scope).run
 
-    _against_cold(bench, "passages", lambda: ask(ON_DOCUMENTS[1], ask(ON_DOCUMENTS[0], None)))
+    _against_cold(bench, "five passages", partial(converse, ON_PAPERS, papers=[examples.PAPERS]))
+    _against_cold(bench, "one passage", partial(converse, ON_DOCUMENTS, docs=[examples.DOCUMENTS]))
 
 
 def follow_up_on_memory(bench: Bench) -> None:
     run = perform(bench.runtime, VIDEO, file=examples.video(bench.runtime.store.folder)).run
-    _against_cold(bench, "memory", lambda: perform(bench.runtime, RECALL, after=run, ask=ON_MEMORY))
+    _against_cold(bench, "a memory", lambda: perform(bench.runtime, RECALL, after=run, ask=ON_MEMORY))
 
 
 def beside_a_batch(bench: Bench) -> None:
@@ -62,7 +72,7 @@ def beside_a_batch(bench: Bench) -> None:
     pair = Pair.of([(busy(), idle()) for _ in range(bench.rounds)])
     step = _first_token(bench, Request(" word" * PREFILL_STEP))
     met = pair.ours <= max(3 * pair.theirs, pair.theirs + step)
-    work = f"A short question beside 64 samples, against idle, {bench.backend}"
+    work = "A short question beside 64 samples, against idle"
     row(work, pair, "s", pair.ours / pair.theirs, f"3x at most, or one prefill step ({step:.2f} s) later", met)
 
 
@@ -71,10 +81,10 @@ def _against_cold(bench: Bench, what: str, converse: Callable[[], object]) -> No
     for _ in range(bench.rounds):
         bench.reset()
         converse()
-        warm = bench.calls[-1]
+        *_, warm = (call for call in bench.calls if call.request.role == "chat" and not call.request.opening)
         bench.reset()
         rounds.append((warm.first_token, _first_token(bench, warm.request)))
-    delay(f"A follow-up on the same {what}, against cold, {bench.backend}", Pair.of(rounds), 0.25)
+    delay(f"A follow-up on {what} ({len(bench.prompt(warm.request))} tokens), against cold", Pair.of(rounds), 0.25)
 
 
 def _first_token(bench: Bench, request: Request) -> float:

@@ -1,6 +1,7 @@
 """The small models: embed, rerank, entail and transcribe. They run in this process under every backend."""
 
 import asyncio
+import logging
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -12,6 +13,7 @@ from sentence_transformers import CrossEncoder, SentenceTransformer
 
 from ..errors import ModelError
 from .compute import compute, free_memory
+from .half import M, in_precision
 from .plan import LoadOptions
 from .types import Entailment
 from .whisper import Whisper
@@ -19,6 +21,9 @@ from .whisper import Whisper
 Batched = Callable[[Sequence[Any]], list[Any]]
 
 PAIR_TOKENS = 512  # What the usual cross-encoders were trained on.
+
+# It warns of 16-bit arithmetic on a CPU, though only the weights stay in 16 bits.
+logging.getLogger("sentence_transformers").setLevel(logging.ERROR)
 
 
 class LocalEncoder:
@@ -41,7 +46,7 @@ async def load(options: LoadOptions) -> LocalEncoder:
 
 
 def _embedder(options: LoadOptions) -> Batched:
-    model = SentenceTransformer(options.folder, **_arguments(options))
+    model = _open(SentenceTransformer, options)
 
     def embed(batch: Sequence[tuple[str, str]]) -> list[NDArray[np.float32]]:
         encode = model.encode_query if batch[0][0] == "query" else model.encode_document
@@ -51,7 +56,7 @@ def _embedder(options: LoadOptions) -> Batched:
 
 
 def _reranker(options: LoadOptions) -> Batched:
-    model = CrossEncoder(options.folder, max_length=PAIR_TOKENS, **_arguments(options))
+    model = _open(CrossEncoder, options, max_length=PAIR_TOKENS)
     return lambda pairs: _logits(model, pairs).sigmoid().tolist()
 
 
@@ -59,7 +64,7 @@ def _checker(options: LoadOptions) -> Batched:
     labels = {label.lower(): int(index) for index, label in options.checkpoint.config.get("id2label", {}).items()}
     if "entailment" not in labels:
         raise ModelError(f"{options.checkpoint.name} has no 'entailment' label; name a model trained for NLI.")
-    model = CrossEncoder(options.folder, max_length=PAIR_TOKENS, **_arguments(options))
+    model = _open(CrossEncoder, options, max_length=PAIR_TOKENS)
 
     def entail(pairs: Sequence[tuple[str, str]]) -> list[Entailment]:
         return [
@@ -75,8 +80,9 @@ def _transcriber(options: LoadOptions) -> Batched:
     return lambda windows: [whisper.transcribe(*window) for window in windows]
 
 
-def _arguments(options: LoadOptions) -> dict[str, Any]:
-    return {"device": options.device, "trust_remote_code": options.trusted, "model_kwargs": {"dtype": options.dtype}}
+def _open(kind: Callable[..., M], options: LoadOptions, **arguments: Any) -> M:
+    arguments |= {"device": options.device, "trust_remote_code": options.trusted}
+    return in_precision(options, lambda dtype: kind(options.folder, model_kwargs={"dtype": dtype}, **arguments))
 
 
 def _logits(model: CrossEncoder, pairs: Sequence[tuple[str, str]]) -> torch.Tensor:

@@ -10,8 +10,8 @@ import torch
 from PIL import Image
 
 from components.engine import Message, Reply, Request, Sampling
-from components.engine.backends.transformers.half import HalfLinear, can_halve
 from components.engine.backends.transformers.packed import PREFILL_TOKENS, PackedRunner
+from components.engine.half import HalfLinear, can_halve
 from components.errors import InputError, ModelError
 from tests.engine import tiny
 

@@ -12,10 +12,10 @@ from transformers import AutoModelForCausalLM, AutoModelForImageTextToText
 
 from ....errors import InputError
 from ...compute import free_memory
+from ...half import in_precision
 from ...plan import LoadOptions
 from ...types import Delta, Request
 from ..template import Template
-from .half import can_halve, halve
 from .packed import PackedRunner, can_pack
 from .row import Row
 from .sampler import Sampler
@@ -29,7 +29,9 @@ class TransformersGenerator:
     def __init__(self, options: LoadOptions) -> None:
         self._template = Template(options)
         self._image_options = options.family.processor
-        model = load_model(options)
+        loader: Any = AutoModelForImageTextToText if options.checkpoint.sees else AutoModelForCausalLM
+        arguments = {"device_map": options.device, "trust_remote_code": options.trusted}
+        model = in_precision(options, lambda dtype: loader.from_pretrained(options.folder, dtype=dtype, **arguments))
         self._scheduler = Scheduler(PackedRunner(model, options.cache_memory) if can_pack(model) else SoloRunner(model))
         self._vocabulary = model.config.get_text_config().vocab_size
         ends = model.generation_config.eos_token_id
@@ -94,21 +96,6 @@ class TransformersGenerator:
     def _grammar_tokenizer(self) -> LLTokenizer:
         tokenizer = self._template.tokenizer
         return llguidance.hf.from_tokenizer(tokenizer, max(self._vocabulary, len(tokenizer)), sorted(self._end_tokens))
-
-
-def load_model(options: LoadOptions) -> Any:
-    """Where float32 is only the processor's best, and not the user's wish, the weights stay in 16 bits."""
-    halved = (options.settings.dtype, options.dtype) == ("auto", "float32") and can_halve()
-    loader: Any = AutoModelForImageTextToText if options.checkpoint.sees else AutoModelForCausalLM
-    model = loader.from_pretrained(
-        options.folder,
-        dtype="auto" if halved else options.dtype,
-        device_map=options.device,
-        trust_remote_code=options.trusted,
-    )
-    if halved:
-        halve(model)
-    return model
 
 
 async def load(options: LoadOptions) -> TransformersGenerator:

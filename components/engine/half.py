@@ -4,12 +4,17 @@ Decoding is bound by reading the weights. FBGEMM, which ships with torch, widens
 float32: half the traffic, and no rounding of activations, which is what garbles a small model at 8 bits.
 """
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch import nn
+
+from .plan import LoadOptions
+
+M = TypeVar("M", bound=nn.Module)
 
 
 class HalfLinear(nn.Module):
@@ -26,6 +31,14 @@ class HalfLinear(nn.Module):
     def weight(self) -> Any:
         """For the few architectures that reach into a layer."""
         return torch.ops.quantized.linear_unpack_fp16(self._packed)[0]
+
+
+def in_precision(options: LoadOptions, load: Callable[[str], M]) -> M:
+    """Load a model, given a dtype. It is halved where float32 is only the processor's best, and not the user's wish."""
+    if (options.settings.dtype, options.dtype) != ("auto", "float32") or not can_halve():
+        return load(options.dtype)
+    halve(model := load("auto"))
+    return model
 
 
 def can_halve() -> bool:
