@@ -21,7 +21,7 @@ from .pairs import Pair, delay, row
 # Each pair finds the same passages: five abstracts, or one short paragraph.
 ON_PAPERS = [
     "How are passages retrieved for question answering?",
-    "Which methods retrieve passages for question answering?",
+    "And how are the passages retrieved for question answering?",
 ]
 ON_DOCUMENTS = ["At what wind speed must the domes be closed?", "Above which wind speed are the domes closed?"]
 ON_MEMORY = ["What is the shape on the left?", "What color is the square?"]
@@ -32,9 +32,9 @@ def follow_up(bench: Bench) -> None:
     """The time from the request to its first token, without the search that comes before it."""
 
     def converse(questions: list[str], **scope: Any) -> None:
-        after = None
-        for question in questions:
-            after = perform(bench.runtime, ASK, question=question, after=after, max_tokens=12, **scope).run
+        first = perform(bench.runtime, ASK, question=questions[0], max_tokens=12, **scope)
+        second = perform(bench.runtime, ASK, question=questions[1], max_tokens=12, after=first.run, **scope)
+        assert first.sources == second.sources
 
     _against_cold(bench, "five passages", partial(converse, ON_PAPERS, papers=[examples.PAPERS]))
     _against_cold(bench, "one passage", partial(converse, ON_DOCUMENTS, docs=[examples.DOCUMENTS]))

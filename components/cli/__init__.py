@@ -1,9 +1,11 @@
 """The `studiolo` command."""
 
 import atexit
+import importlib
 import io
 import logging
 import os
+import pkgutil
 import signal
 import sys
 from collections.abc import Sequence
@@ -13,7 +15,6 @@ import typer
 from pydantic import ValidationError
 
 from ..errors import UserError, explain
-from . import desk, qa, qa_batch, reasoning, survey, video
 from .options import command
 
 app = typer.Typer(
@@ -21,8 +22,8 @@ app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
 )
-for module in (desk, survey, qa, qa_batch, reasoning, video):
-    for function in module.COMMANDS:
+for module in pkgutil.iter_modules(__path__):
+    for function in getattr(importlib.import_module(f".{module.name}", __name__), "COMMANDS", ()):
         app.command()(command(function))
 
 

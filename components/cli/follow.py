@@ -17,7 +17,7 @@ from rich.text import Text
 
 from ..errors import InputError, UserError
 from ..runs import LOCAL_OWNER, Job, Runtime, Snapshot
-from ..runs.batch import check_output
+from ..runs.outputs import check_output
 from ..runs.run import P, R
 
 LINE_EVERY = 10  # Seconds between lines of a log that differ only in their numbers.

@@ -3,6 +3,7 @@
 import inspect
 import json
 import logging
+import os
 from collections.abc import Callable
 from functools import wraps
 from logging.handlers import RotatingFileHandler
@@ -45,6 +46,13 @@ def read_settings(
         except ValueError:
             raise InputError("""--engine-args is not JSON; write it as '{"tensor_parallel_size": 2}'.""") from None
     return Settings(**given)
+
+
+def file_name(text: str) -> Path:
+    """A Path drops the closing slash, and a folder that does not exist yet would become a file."""
+    if text.endswith(("/", os.sep)):
+        raise InputError(f"{text} is a folder; name a file for the output, such as {text}results.json.")
+    return Path(text)
 
 
 def overriding(adjust: Callable[..., Settings]) -> Callable[[Command], Command]:

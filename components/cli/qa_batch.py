@@ -17,7 +17,7 @@ from ..qa.models import Retrieve
 from ..runs import Runtime
 from ..settings import Settings
 from .follow import perform, show
-from .options import Json, overriding
+from .options import Json, file_name, overriding
 from .qa import Docs
 
 
@@ -61,7 +61,13 @@ def ask_batch(
     runtime: Runtime,
     input_file: Annotated[Path, Option("--input_file", help="JSON, JSONL or CSV, with a question in each row.")],
     output_file: Annotated[
-        Path | None, Option("--output_file", help="For the answers, as JSON; by default in the run's folder.")
+        Path | None,
+        Option(
+            "--output_file",
+            parser=file_name,
+            metavar="FILE",
+            help="For the answers, as JSON; by default in the run's folder.",
+        ),
     ] = None,
     data_type: Annotated[DataType, Option("--data_type", help="Chooses the prompt and the metric.")] = "normal",
     doc_num: Annotated[int, Option("--doc_num", help="At most this many passages for a row.")] = 5,

@@ -7,7 +7,7 @@ from ..reasoning.pipeline import REASON
 from ..runs import Runtime
 from .follow import perform, show
 from .options import Json
-from .reasoning_batch import MinThinking, Seed, ThinkingBudget, reason_batch
+from .reasoning_batch import MinThinking, Seed, ThinkingBudget
 
 
 def reason(
@@ -50,4 +50,4 @@ def _text(result: Reasoning) -> str:
     return "\n".join(filter(None, [f"Answer: {result.answer or 'none'}", result.verdict, *votes, result.saving]))
 
 
-COMMANDS = (reason, reason_batch)
+COMMANDS = (reason,)

@@ -1,6 +1,5 @@
 """`studiolo reason-batch`. Its flags with underscores are those of the script whose files it reads."""
 
-import os
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -14,7 +13,7 @@ from ..reasoning.models import MOST_TOKENS
 from ..runs import Runtime
 from ..settings import Settings
 from .follow import perform, show
-from .options import Json, overriding
+from .options import Json, file_name, overriding
 from .qa_batch import model_flags
 
 ThinkingBudget = Annotated[
@@ -41,13 +40,6 @@ def checkpoint_flags(
     elif tokenizer_path and Path(tokenizer_path).resolve() != Path(model or "").resolve():
         raise InputError("--tokenizer_path is not the model's; copy that tokenizer's files into the model's folder.")
     return model_flags(settings, n_gpus=n_gpus)
-
-
-def file_name(text: str) -> Path:
-    """A Path drops the closing slash, and a folder that does not exist yet would become a file."""
-    if text.endswith(("/", os.sep)):
-        raise InputError(f"{text} is a folder; name a file for the output, such as {text}out.jsonl.")
-    return Path(text)
 
 
 @overriding(checkpoint_flags)
@@ -122,3 +114,6 @@ def _text(report: BatchReport) -> str:
         lines += [f"{k:>4} {share:>7.1%} {metrics.maj_at_k[k]:>7.1%}" for k, share in metrics.pass_at_k.items()]
     names = {"export": f"{report.exported:,} correct traces"}
     return "\n".join([*lines, "", *(f"{names.get(kind, kind):<24}{path}" for kind, path in report.files.items())])
+
+
+COMMANDS = (reason_batch,)

@@ -11,7 +11,7 @@ from ..errors import InputError, UserError
 from ..evidence.files import read_text
 from ..qa.draft import read_draft
 from ..runs import LOCAL_OWNER, Runtime
-from ..runs.batch import check_output
+from ..runs.outputs import check_output
 from ..survey import export
 from ..survey.export.latex import SIGNATURE
 from ..survey.export.layout import editable

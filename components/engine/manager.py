@@ -124,7 +124,12 @@ class Manager:
             slot.resident = None
             slot.error = str(error)
             if not isinstance(error, UserError):
-                slot.error = f"{plan.name} could not be loaded ({first_line(error)}); try another model."
+                advice = (
+                    "check the disk and the network"
+                    if isinstance(error, OSError) and error.errno
+                    else "try another model"
+                )
+                slot.error = f"{plan.name} could not be loaded ({first_line(error)}); {advice}."
             self._release_memory(resident)
             raise ModelError(slot.error) from error
         resident.state = "ready"

@@ -5,15 +5,15 @@ CODE_SYSTEM = "You are a careful programmer. Give working code in a fenced block
 
 GROUNDED = """{passages}
 
-{history}Answer from the passages above alone, in the language of the question. If they do not hold the answer, say so.
+Answer from the passages above alone, in the language of the question. If they do not hold the answer, say so.
 
-Question: {question}"""
+{history}Question: {question}"""
 
 BRIEF = """{passages}
 
-{history}Copy the few words from the passages above that answer the question.
+Copy the few words from the passages above that answer the question.
 
-Question: {question}"""
+{history}Question: {question}"""
 BRIEF_OPENING = 'The answer is "'
 
 WITH_CONTEXT = """{passages}

@@ -7,18 +7,15 @@ owner's earlier runs of the same batch, so giving a command again resumes it.
 import asyncio
 import hashlib
 import json
-import os
 import sqlite3
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from math import ceil
 from pathlib import Path
-from tempfile import TemporaryFile
-from typing import Generic, Self, TextIO, TypeVar
+from typing import Generic, Self, TypeVar
 
 from pydantic import BaseModel
 
@@ -145,43 +142,11 @@ async def model_revision(run: Run, role: str) -> str | None:
     return datetime.fromtimestamp(written / 1e9, UTC).isoformat(timespec="seconds")
 
 
-def check_output(path: Path, inputs: Iterable[Path]) -> None:
-    """Find out before the work whether its result can be saved. Makes the folder if there is none."""
-    if path.exists() and not path.is_file():
-        raise InputError(f"{path} is not a file; name a file for the output.")
-    if path.exists() and any(source.exists() and _holds(source, path) for source in inputs):
-        raise InputError(f"The output would overwrite the input {path.name}; give it another name.")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        TemporaryFile(dir=path.parent).close()
-    except OSError as error:
-        raise InputError(f"{path.parent} cannot hold the output ({error.strerror}); choose another folder.") from error
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[TextIO]:
-    """A text file that takes the place of `path` once it is whole."""
-    path = path.resolve()
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
-    try:
-        # Half a surrogate pair has no UTF-8 form, and so becomes the JSON escape that it was read from.
-        with draft.open("x", encoding="utf-8", errors="backslashreplace", newline="") as file:
-            yield file
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
 def _roughly(seconds: float) -> str:
     """Items differ in length, so an estimate to the second would claim too much."""
     if seconds >= 2 * 3600:
         return f"{seconds / 3600:.0f} hours"
     return f"{seconds / 60:.0f} minutes" if seconds >= 90 else f"{ceil(seconds / 10) * 10} seconds"
-
-
-def _holds(source: Path, path: Path) -> bool:
-    """Whether `path` is that file, or lies in that folder."""
-    return path.samefile(source) or path.resolve().is_relative_to(source.resolve())
 
 
 def _key(index: int) -> str:

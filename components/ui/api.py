@@ -123,7 +123,8 @@ async def _stream(runtime: Runtime, job: Job[Any, Any], arguments: dict[str, Any
             async for run in snapshots:
                 if run.state not in ("running", "done"):
                     raise UserError(run.error or " ".join([f"The run was {run.state}.", *run.notices]))
-                yield _shown(run.result)
+                doing = {"activity": visitor().reading(run.activity)} if run.state == "running" else {}
+                yield _shown(run.result) | doing
     except (UserError, ValidationError) as error:
         raise gr.Error(visitor().reading(explain(error)), print_exception=False) from None
 

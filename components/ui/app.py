@@ -1,16 +1,19 @@
-"""The page: five tabs over one runtime."""
+"""The page: the tabs over one runtime."""
 
+import importlib
 import os
+import pkgutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import ModuleType
 
 import gradio as gr
 from starlette.middleware import Middleware
 
 from ..errors import UserError
 from ..runs import Runtime
-from . import api, engine_tab, qa_tab, reasoning_tab, survey_tab, video_tab
+from . import api, engine_report
 from .expiry import keep_expiring, uploads_folder
 from .samples import examples
 from .video_frames import frames_route
@@ -47,21 +50,24 @@ def build(runtime: Runtime, public: bool = False) -> gr.Blocks:
         gr.HTML(HEADER + ZERO_GPU * ("SPACES_ZERO_GPU" in os.environ))
         with gr.Tabs(selected="qa") as all_tabs:
             tabs, built = [], {}
-            for key, label, module in (
-                ("survey", "Survey", survey_tab),
-                ("qa", "RAG QA", qa_tab),
-                ("reasoning", "Long-CoT", reasoning_tab),
-                ("video", "Video memory", video_tab),
-            ):
-                with gr.Tab(label, id=key) as tab:
+            for key, module in _tab_modules().items():
+                with gr.Tab(module.LABEL, id=key) as tab:
                     built[key] = module.build(page, runtime)
                 tabs.append(tab)
             with gr.Tab("Engine", id="engine") as tab:
-                engine_tab.build(runtime, tab, tabs, controls=not public)
+                engine_report.build(runtime, tab, tabs, controls=not public)
         built["survey"].hand_over(built["qa"], all_tabs)
         api.build(runtime)
     page.queue(default_concurrency_limit=None, api_open=False)
     return page
+
+
+def _tab_modules() -> dict[str, ModuleType]:
+    """Each `KEY_tab.py` here is a tab, with a LABEL, a PLACE and a `build`."""
+    found = pkgutil.iter_modules(importlib.import_module(".", __package__).__path__)
+    names = [module.name for module in found if module.name.endswith("_tab")]
+    modules = {name.removesuffix("_tab"): importlib.import_module(f".{name}", __package__) for name in names}
+    return dict(sorted(modules.items(), key=lambda item: item[1].PLACE))
 
 
 @contextmanager

@@ -13,8 +13,8 @@ from ..evidence.library import Library
 from ..evidence.pdf import render_page
 from ..runs import Runtime
 from .markup import highlighted, link, picture
-from .panel import EVENT, view
 from .visitors import visitor
+from .widgets import EVENT, view
 
 Cited = Callable[[dict[str, Any], int, int], tuple[Sentence, Source]]
 

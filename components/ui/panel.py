@@ -1,9 +1,10 @@
 """What every tab has: a start and a Stop button, a live result, downloads, and its earlier runs."""
 
 import asyncio
+import shutil
 import tempfile
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import aclosing, suppress
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from contextlib import aclosing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from html import escape
@@ -14,20 +15,18 @@ import gradio as gr
 from gradio.utils import get_upload_folder
 from pydantic import ValidationError
 
-from ..errors import UserError, explain
+from ..engine.catalog import is_small
+from ..errors import InputError, UserError, explain
 from ..runs import Job, Runtime, Snapshot
 from ..runs.run import P, R
 from . import admission
 from .visitors import visitor
+from .widgets import EVENT, hand_out, problem, status, view
 
-VIEW_SCRIPT = Path(__file__).with_name("view.js").read_text("utf-8")
-# Handlers only wait for the runtime, so any number may run at once, and none is part of the API.
-EVENT: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private", "trigger_mode": "multiple"}
-
-ENDINGS = {
-    "stopped": "Stopped. You can resume it under History.",
-    "interrupted": "Interrupted when the app closed. You can resume it under History.",
-}
+SMALL_MODEL = (
+    '<p class="notice small-model">This model is very small. A larger one will write better: start Studiolo with '
+    "<code>--model</code> or <code>--endpoint</code>, or on a GPU.</p>"
+)
 
 # A browser that lags patches a waiting `gr.update` with the next yield's, in place. So one that must arrive is in the
 # handler's last yield, or in all of them.
@@ -46,38 +45,15 @@ class Viewer:
 
 @dataclass(frozen=True)
 class Download(Generic[R]):
-    """`content` gives nothing where the result has no such form."""
+    """`content` gives bytes, a file to copy, or nothing where the result has no such form."""
 
     label: str
     name: str
-    content: Callable[[R, Snapshot], bytes | None]
-
-
-def view(content: str = "", **options: Any) -> gr.HTML:
-    return gr.HTML(content, js_on_load=VIEW_SCRIPT, apply_default_css=False, elem_classes="view", **options)
-
-
-def problem(message: str) -> str:
-    return f'<p class="status failed" role="alert">{escape(visitor().reading(message))}</p>'
-
-
-def status(run: Snapshot) -> str:
-    """What the run is doing or how it ended, and what the user should know."""
-    line = ""
-    if run.state == "running":
-        bars = "".join(f'<progress value="{model.progress:.3f}"></progress>' for model in run.pending if model.progress)
-        line = (
-            f'<p class="status running" role="status">{escape(visitor().reading(run.activity) or "Working")}{bars}</p>'
-        )
-    elif run.state == "failed":
-        line = problem(run.error)
-    elif run.state in ENDINGS:
-        line = f'<p class="status {run.state}" role="status">{ENDINGS[run.state]}</p>'
-    return line + "".join(f'<p class="notice">{escape(visitor().reading(notice))}</p>' for notice in run.notices)
+    content: Callable[[R, Snapshot], bytes | Path | None]
 
 
 class Panel(Generic[P, R]):
-    """A tab places the parts with `buttons`, `output` and `history`, then says with `starts` what starts a run."""
+    """A tab fills `inputs` and `outputs`, then says with `starts` what starts a run."""
 
     def __init__(
         self,
@@ -93,6 +69,19 @@ class Panel(Generic[P, R]):
         self._others: Sequence[Any] = ()
         self._update_others: Callable[[R | None, Snapshot | None], dict[Any, Any]] = lambda result, run: {}
         self.viewer = gr.State(Viewer())
+
+    @contextmanager
+    def inputs(self, **row: Any) -> Iterator[None]:
+        """The narrow column, which ends with the history."""
+        self._row = gr.Row(**row)
+        with self._row, gr.Column(elem_classes="inputs"):
+            yield
+            self.history()
+
+    @contextmanager
+    def outputs(self) -> Iterator[None]:
+        with self._row, gr.Column(elem_classes="outputs"):
+            yield
 
     def buttons(self, label: str) -> gr.Button:
         with gr.Row():
@@ -187,8 +176,17 @@ class Panel(Generic[P, R]):
             yield await self._clear(viewer) | {self._status: problem(str(error))}
             return
         viewer.shown = run
-        offered = await asyncio.to_thread(self._offer, result, run) if run.state == "done" and self._files else {}
-        yield await self._controls(run_id, running=False) | self._update_others(result, run) | offered
+        ending = await self._done(result, run) if run.state == "done" and self._empty else {}
+        yield await self._controls(run_id, running=False) | self._update_others(result, run) | ending
+
+    async def _done(self, result: R, run: Snapshot) -> dict[Any, Any]:
+        models = await self._runtime.call(self._runtime.manager.status())
+        writers = [model for model in models if model.state == "ready" and {"chat", "reasoning"} & set(model.roles)]
+        line = status(run) + SMALL_MODEL * any(is_small(model.name) for model in writers)
+        try:
+            return {self._status: line} | await asyncio.to_thread(self._offer, result, run)
+        except OSError as error:
+            return {self._status: line + problem(f"The downloads could not be written ({error.strerror}).")}
 
     async def _stop_run(self, viewer: Viewer) -> None:
         if viewer.run_id:
@@ -199,7 +197,7 @@ class Panel(Generic[P, R]):
             if run_id:
                 await self._runtime.call(self._runtime.runs.resume(run_id, visitor().owner))
         except UserError as error:
-            gr.Warning(escape(str(error)))
+            gr.Warning(escape(visitor().reading(str(error))))
             return
         async for update in self._show(viewer, run_id):
             yield update
@@ -237,39 +235,23 @@ class Panel(Generic[P, R]):
         Path(get_upload_folder()).mkdir(parents=True, exist_ok=True)
         folder, updates = Path(tempfile.mkdtemp(dir=get_upload_folder())), {}
         for button, download in zip(self._files, self._downloads, strict=True):
-            if content := download.content(result, run):
-                (folder / download.name).write_bytes(content)
-                _hand_out(button, folder / download.name)
-            updates[button] = gr.update(value=str(folder / download.name) if content else None, visible=bool(content))
+            content, file = download.content(result, run), folder / download.name
+            if isinstance(content, Path) and content.is_file() and content.stat().st_size:
+                shutil.copyfile(content, file)
+            elif isinstance(content, bytes) and content:
+                file.write_bytes(content)
+            if written := file.exists():
+                hand_out(button, file)
+            updates[button] = gr.update(value=str(file) if written else None, visible=written)
         return updates
 
 
-def example_buttons(examples: Mapping[str, Callable[[], Any]], widgets: Sequence[Any]) -> list[Any]:
-    """A button for each example. Returns the triggers that fire once one has filled the widgets."""
-    with gr.Column(elem_classes="examples"):
-        buttons = {gr.Button(label, size="sm"): fill for label, fill in examples.items()}
-    return [
-        button.click(_granting(fill, widgets), None, list(widgets), **EVENT).success for button, fill in buttons.items()
-    ]
+def needing(field: str, message: str, then: Prepare = dict) -> Prepare:
+    """Refuse to start without that field."""
 
+    def prepare(values: dict[str, Any]) -> dict[str, Any]:
+        if not values[field]:
+            raise InputError(message)
+        return then(values)
 
-def _granting(fill: Callable[[], Any], widgets: Sequence[Any]) -> Callable[[], Any]:
-    """An example's files become the visitor's own."""
-    if not any(isinstance(widget, gr.File) for widget in widgets):
-        return fill
-
-    def filled() -> Any:
-        values = fill()
-        for widget, value in zip(widgets, values, strict=True):
-            for path in (
-                (value if isinstance(value, list) else [value]) if isinstance(widget, gr.File) and value else []
-            ):
-                _hand_out(widget, path)
-        return values
-
-    return filled
-
-
-def _hand_out(widget: Any, path: Path | str) -> None:
-    """Gradio gives the browser a copy of the file, under a name that its content decides."""
-    visitor().grant(widget.move_resource_to_block_cache(path))
+    return prepare

@@ -1,26 +1,26 @@
 """The RAG QA tab's panel for a file of questions."""
 
 from html import escape
-from typing import Any
 
 import gradio as gr
 
-from ..errors import InputError
 from ..evidence.tables import TABLE_SUFFIXES
 from ..qa.batch.models import BatchReport
 from ..qa.batch.pipeline import ASK_BATCH
 from ..runs import Runtime, Snapshot
 from .markup import table, tiles
-from .panel import Download, Panel
+from .panel import Download, Panel, needing
 
 EMPTY = """<p>Each row needs a <code>question</code>. A row without passages of its own searches the ticked documents,
 and rows with a gold <code>answer</code> are scored. Starting the same file again goes on where it stopped.</p>"""
+NO_FILE = "There is no file of questions; upload one."
 
 
 def build(page: gr.Blocks, runtime: Runtime, documents: gr.CheckboxGroup) -> None:
-    panel = Panel(runtime, ASK_BATCH, draw, EMPTY, [Download("Download the answers", "answers.json", _answers)])
-    with gr.Accordion("Answer a file of questions", open=False), gr.Row():
-        with gr.Column(elem_classes="inputs"):
+    answers = Download[BatchReport]("Download the answers", "answers.json", lambda report, _: report.output_file)
+    panel = Panel(runtime, ASK_BATCH, draw, EMPTY, [answers])
+    with gr.Accordion("Answer a file of questions", open=False):
+        with panel.inputs():
             file = gr.File(label="JSON, JSONL or CSV", file_types=sorted(TABLE_SUFFIXES), height=110, elem_id="rows")
             start = panel.buttons("Answer all")
             settings = {
@@ -28,10 +28,11 @@ def build(page: gr.Blocks, runtime: Runtime, documents: gr.CheckboxGroup) -> Non
                 "doc_num": gr.Slider(0, 20, 5, step=1, label="Passages for each row"),
                 "retrieve": gr.Radio(["auto", "always", "never"], value="auto", label="Rows without a flag retrieve"),
             }
-            panel.history()
-        with gr.Column(elem_classes="outputs"):
+        with panel.outputs():
             panel.output()
-    panel.starts(page, [start.click], {"input_file": file, "documents": documents, **settings}, _prepare)
+    panel.starts(
+        page, [start.click], {"input_file": file, "documents": documents, **settings}, needing("input_file", NO_FILE)
+    )
 
 
 def draw(report: BatchReport, _run: Snapshot) -> str:
@@ -46,13 +47,3 @@ def draw(report: BatchReport, _run: Snapshot) -> str:
     return tiles({"Rows done": f"{report.done:,} of {report.total:,}", **figures}) + table(
         ["Row", "Latest questions", "Answer", "Retrieved"], rows
     )
-
-
-def _prepare(values: dict[str, Any]) -> dict[str, Any]:
-    if not values["input_file"]:
-        raise InputError("There is no file of questions; upload one.")
-    return values
-
-
-def _answers(report: BatchReport, _run: Snapshot) -> bytes | None:
-    return report.output_file.read_bytes() if report.output_file and report.output_file.is_file() else None

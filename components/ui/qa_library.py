@@ -14,9 +14,10 @@ from ..evidence.library import Library
 from ..qa.library_jobs import ADD, Added, AddParams
 from ..runs import Runtime, Snapshot
 from . import admission
-from .panel import EVENT, Updates, problem, status, view
+from .panel import Updates
 from .samples import examples
 from .visitors import visitor
+from .widgets import EVENT, problem, status, view
 
 CONFIRM = "(ids) => [confirm(`Remove ${ids.length} document(s) from the library?`) ? ids : []]"
 SIGNS = {"waiting": "·", "reading": "…", "added": "✓", "known": "✓", "failed": "✗"}

@@ -16,10 +16,13 @@ from ..runs import Runtime, Snapshot
 from . import qa_batch
 from .evidence import evidence_drawer
 from .markup import cited_markdown, fold, link
-from .panel import Download, Panel, example_buttons
+from .panel import Download, Panel
 from .qa_library import Documents
 from .samples import examples
 from .visitors import visitor
+from .widgets import example_buttons
+
+LABEL, PLACE = "RAG QA", 2
 
 EMPTY = """<h2>Answers that show their evidence</h2><p>Add documents and ask. Each sentence of the answer is tied to its
 passage and checked; click a citation to see the words behind it. Or try an example.</p>"""
@@ -48,24 +51,22 @@ def build(page: gr.Blocks, runtime: Runtime) -> Documents:
         ),
     ]
     panel = Panel(runtime, ASK, partial(draw, runtime), EMPTY, downloads)
-    with gr.Row():
-        with gr.Column(elem_classes="inputs"):
-            question = gr.Textbox(label="Question", placeholder="Ask, or follow up on the last answer", max_lines=12)
-            start = panel.buttons("Ask")
-            with gr.Row(elem_classes="options"):
-                mode = gr.Dropdown([(label, key) for key, label in MODES.items()], label="Mode", filterable=False)
-                web = gr.Checkbox(label="Search the web", min_width=140)
-            example_place = gr.Column(elem_classes="examples")
-            documents = Documents(page, runtime)
-            with example_place:
-                fills = {text: partial(_example, documents, text) for text in examples.QUESTIONS}
-                picked = example_buttons(fills, [question, documents.picked])
-            with gr.Accordion("Settings", open=False):
-                settings = _settings(runtime)
-            panel.history()
-        with gr.Column(elem_classes="outputs"):
-            panel.output()
-            fresh = gr.Button("New conversation", size="sm", elem_classes="quiet")
+    with panel.inputs():
+        question = gr.Textbox(label="Question", placeholder="Ask, or follow up on the last answer", max_lines=12)
+        start = panel.buttons("Ask")
+        with gr.Row(elem_classes="options"):
+            mode = gr.Dropdown([(label, key) for key, label in MODES.items()], label="Mode", filterable=False)
+            web = gr.Checkbox(label="Search the web", min_width=140)
+        example_place = gr.Column(elem_classes="examples")
+        documents = Documents(page, runtime)
+        with example_place:
+            fills = {text: partial(_example, documents, text) for text in examples.QUESTIONS}
+            picked = example_buttons(fills, [question, documents.picked])
+        with gr.Accordion("Settings", open=False):
+            settings = _settings(runtime)
+    with panel.outputs():
+        panel.output()
+        fresh = gr.Button("New conversation", size="sm", elem_classes="quiet")
     fields = {"question": question, "mode": mode, "web": web, "docs": documents.files, "documents": documents.picked}
     panel.starts(
         page,

@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import Sequence
 from functools import partial
 from html import escape
-from typing import Any
+from pathlib import Path
 
 import gradio as gr
 
-from ..errors import InputError, UserError
+from ..errors import UserError
 from ..evidence.tables import TABLE_SUFFIXES
 from ..reasoning.batch.models import BatchReport, Graded, Listed
 from ..reasoning.batch.pipeline import REASON_BATCH
@@ -18,12 +18,14 @@ from ..reasoning.batch.solving import saved_samples
 from ..reasoning.vote import tally
 from ..runs import Runtime, Snapshot
 from .markup import markdown, table, tiles
-from .panel import EVENT, Download, Panel, Viewer, view
+from .panel import Download, Panel, Viewer, needing
 from .reasoning_samples import inline, sample_card, typeset, vote_chart
 from .visitors import visitor
+from .widgets import EVENT, view
 
 EMPTY = """<p>Each row needs a <code>problem</code> or a <code>question</code>, or a <code>prompt</code> that is already
 templated. Rows with a gold <code>answer</code> are scored. Start the same file again to resume it.</p>"""
+NO_FILE = "There is no file of problems; upload one."
 
 DOWNLOADS = {
     "samples": ("All samples", "samples.jsonl"),
@@ -38,8 +40,8 @@ def build(page: gr.Blocks, runtime: Runtime) -> None:
     downloads = [Download(label, name, partial(_file, kind)) for kind, (label, name) in DOWNLOADS.items()]
     panel = Panel(runtime, REASON_BATCH, draw, EMPTY, downloads)
     number = partial(gr.Number, precision=0, min_width=150)
-    with gr.Accordion("Run a problem set", open=False), gr.Row():
-        with gr.Column(elem_classes="inputs"):
+    with gr.Accordion("Run a problem set", open=False):
+        with panel.inputs():
             file = gr.File(
                 label="JSONL, JSON or CSV", file_types=sorted(TABLE_SUFFIXES), height=110, elem_id="problems"
             )
@@ -55,11 +57,12 @@ def build(page: gr.Blocks, runtime: Runtime) -> None:
                 }
             early_stop = gr.Checkbox(False, label="Stop early, and score only the vote")
             wanted = gr.Textbox(label="Open a problem's traces", placeholder="Its number, then Enter", max_lines=1)
-            panel.history()
-        with gr.Column(elem_classes="outputs"):
+        with panel.outputs():
             panel.output()
             drawer = view()
-    panel.starts(page, [start.click], {"data_path": file, "early_stop": early_stop, **settings}, _prepare)
+    panel.starts(
+        page, [start.click], {"data_path": file, "early_stop": early_stop, **settings}, needing("data_path", NO_FILE)
+    )
 
     async def clicked(click: gr.EventData) -> str:
         return await _drawer(runtime, str(click.run), str(click.problem))
@@ -75,7 +78,7 @@ def build(page: gr.Blocks, runtime: Runtime) -> None:
 def draw(report: BatchReport, run: Snapshot) -> str:
     if not report.total:
         return ""
-    source = f" · {report.model} {report.revision or ''}" * bool(report.model)
+    source = f" · {visitor().reading(report.model)} {report.revision or ''}" * bool(report.model)
     html = f'<p class="meta">{report.done:,} of {report.total:,} problems{escape(source)}</p>{tiles(report.figures)}'
     if plot := accuracy_plot(report.metrics):
         html += f'<div class="card plot">{plot}</div>'
@@ -128,11 +131,8 @@ def _traces(index: int, problem: Problem, samples: Sequence[tuple[int, Graded]],
     )
 
 
-def _prepare(values: dict[str, Any]) -> dict[str, Any]:
-    if not values["data_path"]:
-        raise InputError("There is no file of problems; upload one.")
-    return values
-
-
-def _file(kind: str, report: BatchReport, _run: Snapshot) -> bytes | None:
-    return path.read_bytes() if (path := report.files.get(kind)) and path.is_file() else None
+def _file(kind: str, report: BatchReport, _run: Snapshot) -> bytes | Path | None:
+    path = report.files.get(kind)
+    if kind == "report" and path and path.is_file():  # It names the model, which may be a folder.
+        return visitor().reading(path.read_text("utf-8")).encode()
+    return path

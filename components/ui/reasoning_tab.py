@@ -5,14 +5,19 @@ from html import escape
 
 import gradio as gr
 
+from ..evidence.papers.latex import latex_text
 from ..reasoning.models import THINKING_TEMPERATURE, Reasoning
 from ..reasoning.pipeline import REASON
 from ..runs import Runtime, Snapshot
 from . import reasoning_batch
 from .markup import markdown
-from .panel import Download, Panel, example_buttons
+from .panel import Download, Panel
 from .reasoning_samples import sample_card, skipped_card, typeset, vote_chart
 from .samples import examples
+from .visitors import visitor
+from .widgets import example_buttons
+
+LABEL, PLACE = "Long-CoT", 3
 
 EMPTY = """<h2>Many traces, one vote</h2><p>The model works a hard problem several times side by side. You get the
 answer that most traces reach, and how sure that vote is. Or try an example.</p>"""
@@ -21,26 +26,24 @@ answer that most traces reach, and how sure that vote is. Or try an example.</p>
 def build(page: gr.Blocks, runtime: Runtime) -> None:
     panel = Panel(runtime, REASON, draw, EMPTY, [Download("Download the traces", "traces.json", _traces)])
     number = partial(gr.Number, precision=0)
-    with gr.Row():
-        with gr.Column(elem_classes="inputs"):
-            problem = gr.Textbox(label="Problem", placeholder="Best with a short answer. LaTeX is welcome.", lines=4)
-            start = panel.buttons("Solve")
-            texts = [row["problem"] for row in examples.problems()]
-            picked = example_buttons({text: partial(str, text) for text in [*texts[:3], texts[-1]]}, [problem])
-            with gr.Accordion("Settings", open=False):
-                settings = {
-                    "n": gr.Slider(1, 64, runtime.profile.samples, step=1, label="Samples"),
-                    "early_stop": gr.Checkbox(True, label="Stop once the vote is settled"),
-                    "open_ended": gr.Checkbox(False, label="Open-ended: choose a response instead of voting"),
-                    "max_tokens": number(runtime.profile.sample_tokens, label="Tokens for each sample"),
-                    "thinking_budget": number(0, label="Thinking budget", info="0 leaves just room for the answer"),
-                    "min_thinking": number(0, label="Least thinking", info="A shorter thought goes on with “Wait”"),
-                    "temperature": gr.Slider(0, 2, THINKING_TEMPERATURE, step=0.05, label="Temperature"),
-                    "seed": number(0, label="Seed"),
-                }
-            panel.history()
-        with gr.Column(elem_classes="outputs"):
-            panel.output()
+    with panel.inputs():
+        problem = gr.Textbox(label="Problem", placeholder="Best with a short answer. LaTeX is welcome.", lines=4)
+        start = panel.buttons("Solve")
+        texts = [row["problem"] for row in examples.problems()]
+        picked = example_buttons({latex_text(text): partial(str, text) for text in [*texts[:3], texts[-1]]}, [problem])
+        with gr.Accordion("Settings", open=False):
+            settings = {
+                "n": gr.Slider(1, 64, runtime.profile.samples, step=1, label="Samples"),
+                "early_stop": gr.Checkbox(True, label="Stop once the vote is settled"),
+                "open_ended": gr.Checkbox(False, label="Open-ended: choose a response instead of voting"),
+                "max_tokens": number(runtime.profile.sample_tokens, label="Tokens for each sample"),
+                "thinking_budget": number(0, label="Thinking budget", info="0 leaves just room for the answer"),
+                "min_thinking": number(0, label="Least thinking", info="A shorter thought goes on with “Wait”"),
+                "temperature": gr.Slider(0, 2, THINKING_TEMPERATURE, step=0.05, label="Temperature"),
+                "seed": number(0, label="Seed"),
+            }
+    with panel.outputs():
+        panel.output()
     panel.starts(page, [start.click, problem.submit, *picked], {"problem": problem, **settings})
     reasoning_batch.build(page, runtime)
 
@@ -48,7 +51,7 @@ def build(page: gr.Blocks, runtime: Runtime) -> None:
 def draw(result: Reasoning, run: Snapshot) -> str:
     if not result.samples:
         return ""
-    live = run.state == "running"
+    live, model = run.state == "running", visitor().reading(result.model)
     if result.chosen is not None:
         answer = f'<div class="prose chosen">{markdown(result.samples[result.chosen].response)}</div>'
     else:
@@ -59,7 +62,7 @@ def draw(result: Reasoning, run: Snapshot) -> str:
     return (
         f'<div class="card"><div class="meta problem">{markdown(run.params["problem"])}</div>{answer}'
         f"{_verdict(result, run)}{vote_chart(result.votes, len(result.samples))}"
-        f'<p class="meta">{escape(result.model)} · {result.tokens:,} tokens. {result.saving}</p></div>'
+        f'<p class="meta">{escape(model)} · {result.tokens:,} tokens. {result.saving}</p></div>'
         f'<div class="samples">{cards}{skipped_card(len(result.samples), result.skipped)}</div>'
     )
 
@@ -73,4 +76,4 @@ def _verdict(result: Reasoning, run: Snapshot) -> str:
 
 
 def _traces(result: Reasoning, _run: Snapshot) -> bytes:
-    return result.model_dump_json(indent=2).encode()
+    return result.model_copy(update={"model": visitor().reading(result.model)}).model_dump_json(indent=2).encode()

@@ -8,7 +8,8 @@ from ..runs import Snapshot
 from ..survey.export.layout import editable
 from ..survey.params import SurveyParams
 from ..survey.result import Survey
-from .panel import EVENT, Panel, Viewer
+from .panel import Panel, Viewer
+from .widgets import EVENT
 
 OUTLINE_HELP = (
     "Rename, move or delete lines. To add a paper, give its title or key on a line, after uploading it if it is new. "

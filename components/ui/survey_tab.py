@@ -16,12 +16,15 @@ from ..survey.full_text import shelve_cited
 from ..survey.pipeline import SURVEY
 from ..survey.result import Survey
 from .evidence import evidence_drawer
-from .panel import EVENT, Download, Panel, Viewer, example_buttons
+from .panel import Download, Panel, Viewer
 from .qa_library import Documents
 from .samples import examples
 from .survey_editor import Editors
 from .survey_view import draw
 from .visitors import visitor
+from .widgets import EVENT, example_buttons
+
+LABEL, PLACE = "Survey", 1
 
 EMPTY = """<h2>A literature survey that you can check</h2><p>Give a topic and your bibliography, or search online. Every
 reference is a real paper, and every cited sentence is checked against it. Or try an example.</p>"""
@@ -54,30 +57,28 @@ class Tab:
 def build(page: gr.Blocks, runtime: Runtime) -> Tab:
     downloads = [Download[Survey](f"Download {label}", name, partial(_file, make)) for label, name, make in FORMATS]
     panel = Panel(runtime, SURVEY, draw, EMPTY, downloads)
-    with gr.Row():
-        with gr.Column(elem_classes="inputs"):
-            topic = gr.Textbox(label="Topic", placeholder="What should the survey cover?", max_lines=1)
-            start = panel.buttons("Write the survey")
-            papers = gr.File(
-                label="Papers: BibTeX, RIS, CSL-JSON, a table or PDFs",
-                file_count="multiple",
-                file_types=sorted(PAPER_SUFFIXES),
-                height=110,
-                elem_id="survey-papers",
-            )
-            online = gr.Checkbox(label="Search arXiv and OpenAlex", info="No papers of your own? Sends them the topic.")
-            outline_only = gr.Checkbox(label="Let me edit the outline first")
-            fills = {topic: partial(_example, topic) for topic in examples.TOPICS}
-            picked = example_buttons(fills, [topic, papers, online])
-            with gr.Accordion("Settings", open=False):
-                settings = _settings(runtime)
-            panel.history()
-        with gr.Column(elem_classes="outputs"):
-            panel.status_line()
-            with panel.download_row():  # Above the survey, which is long.
-                ask = gr.Button("Ask about these papers", size="sm", visible=False, scale=0)
-            editors = Editors()
-            panel.result_view()
+    with panel.inputs():
+        topic = gr.Textbox(label="Topic", placeholder="What should the survey cover?", max_lines=1)
+        start = panel.buttons("Write the survey")
+        papers = gr.File(
+            label="Papers: BibTeX, RIS, CSL-JSON, a table or PDFs",
+            file_count="multiple",
+            file_types=sorted(PAPER_SUFFIXES),
+            height=110,
+            elem_id="survey-papers",
+        )
+        online = gr.Checkbox(label="Search arXiv and OpenAlex", info="No papers of your own? Sends them the topic.")
+        outline_only = gr.Checkbox(label="Let me edit the outline first")
+        fills = {topic: partial(_example, topic) for topic in examples.TOPICS}
+        picked = example_buttons(fills, [topic, papers, online])
+        with gr.Accordion("Settings", open=False):
+            settings = _settings(runtime)
+    with panel.outputs():
+        panel.status_line()
+        with panel.download_row():  # Above the survey, which is long.
+            ask = gr.Button("Ask about these papers", size="sm", visible=False, scale=0)
+        editors = Editors()
+        panel.result_view()
 
     def finished(survey: Survey | None, run: Snapshot | None) -> dict[Any, Any]:
         return editors.update(survey, run) | {ask: gr.update(visible=bool(survey and survey.references))}

@@ -14,11 +14,15 @@ from ..video.live import INBOXES
 from ..video.models import Memory, Recall
 from ..video.pipeline import RECALL, VIDEO
 from . import video_views
-from .panel import EVENT, Download, Panel, Viewer, example_buttons, view
+from .panel import Download, Panel, Viewer, needing
 from .samples import examples
+from .widgets import EVENT, example_buttons, view
+
+LABEL, PLACE = "Video memory", 4
 
 EMPTY = """<h2>A video, remembered</h2><p>What changes and what is said is noted, summed up in chunks and compressed
 into long-term memory. You get a timeline, chapters, alerts, and answers with times. Or try the example.</p>"""
+NO_FILE = "There is no video; upload one, start the camera, or pick the example."
 
 PLAYER = """<div class="stage" hidden><video controls playsinline preload="metadata"></video>
 <img alt="The key frame at that time" hidden></div>"""
@@ -36,44 +40,44 @@ def build(page: gr.Blocks, runtime: Runtime) -> None:
     def example() -> tuple[str, str, str, None]:
         return str(examples.video(runtime.store.folder / "examples")), "What does the sign say?", "a red circle", None
 
-    with gr.Row(elem_id="video-tab"):
-        with gr.Column(elem_classes="inputs"):
-            player = _scripted(PLAYER, "player")
-            file = gr.File(label="Video or sound", height=96, elem_id="video-file")
-            start = panel.buttons("Watch")
-            camera = _scripted(CAMERA, "camera")
-            watch = gr.Textbox(label="Watch for", placeholder="Optional, one a line, such as: someone comes in")
-            ask = gr.Textbox(label="Questions", placeholder="Optional, one a line; you can also ask later")
-            example_place = gr.Column(elem_classes="examples")
-            with gr.Accordion("Settings", open=False):
-                subtitles = gr.File(label="Subtitles, in place of transcribing", file_types=[".srt", ".vtt"], height=96)
-                key_frames = gr.Number(0, precision=0, label="Key frames in a chunk (0: all that changed)")
-                history = gr.Checkbox(True, label="Show the model the earlier questions")
-            with example_place:
-                picked = example_buttons({"Shapes and a sign, 16 seconds": example}, [file, ask, watch, subtitles])
-            panel.history()
-        with gr.Column(elem_classes="outputs"):
-            with gr.Column(elem_id="video-chat"):
-                with gr.Row():
-                    question = gr.Textbox(
-                        label="Ask about this video",
-                        placeholder="Ask about this video, or say: tell me when…",
-                        container=False,
-                        max_lines=1,
-                        scale=3,
-                        min_width=260,
-                    )
-                    with gr.Column(min_width=240):
-                        send = chat.buttons("Send")
-                chat.output()
-            with gr.Column(visible=False):  # The conversation is part of its video's history.
-                chat.history()
-            panel.output()
+    with panel.inputs(elem_id="video-tab"):
+        player = _scripted(PLAYER, "player")
+        file = gr.File(label="Video or sound", height=96, elem_id="video-file")
+        start = panel.buttons("Watch")
+        camera = _scripted(CAMERA, "camera")
+        watch = gr.Textbox(label="Watch for", placeholder="Optional, one a line, such as: someone comes in")
+        ask = gr.Textbox(label="Questions", placeholder="Optional, one a line; you can also ask later")
+        example_place = gr.Column(elem_classes="examples")
+        with gr.Accordion("Settings", open=False):
+            subtitles = gr.File(label="Subtitles, in place of transcribing", file_types=[".srt", ".vtt"], height=96)
+            key_frames = gr.Number(0, precision=0, label="Key frames in a chunk (0: all that changed)")
+            history = gr.Checkbox(True, label="Show the model the earlier questions")
+        with example_place:
+            picked = example_buttons({"Shapes and a sign, 16 seconds": example}, [file, ask, watch, subtitles])
+    with panel.outputs():
+        with gr.Column(elem_id="video-chat"):
+            with gr.Row():
+                question = gr.Textbox(
+                    label="Ask about this video",
+                    placeholder="Ask about this video, or say: tell me when…",
+                    container=False,
+                    max_lines=1,
+                    scale=3,
+                    min_width=260,
+                )
+                with gr.Column(min_width=240):
+                    send = chat.buttons("Send")
+            chat.output()
+        with gr.Column(visible=False):  # The conversation is part of its video's history.
+            chat.history()
+        panel.output()
     drawer = view(elem_id="video-drawer")
 
     asking = {"ask": ask, "watch": watch, "history": history}
     settings = {"subtitles": subtitles, "key_frames": key_frames}
-    panel.starts(page, [start.click, *picked], {"file": file, **asking, **settings}, _with_file)
+    panel.starts(
+        page, [start.click, *picked], {"file": file, **asking, **settings}, needing("file", NO_FILE, _in_lines)
+    )
     panel.also_starts([camera.submit], asking, lambda values: _in_lines(values) | {"live": True})
     _connect_camera(runtime, camera, panel.viewer)
     _connect_drawer(runtime, player, drawer, panel.viewer)
@@ -92,12 +96,6 @@ def _scripted(content: str, name: str) -> Any:
 def _in_lines(values: dict[str, Any]) -> dict[str, Any]:
     lines = {name: [line for line in (values[name] or "").splitlines() if line.strip()] for name in ("ask", "watch")}
     return values | lines
-
-
-def _with_file(values: dict[str, Any]) -> dict[str, Any]:
-    if not values["file"]:
-        raise InputError("There is no video; upload one, start the camera, or pick the example.")
-    return _in_lines(values)
 
 
 def _after_shown(values: dict[str, Any]) -> dict[str, Any]:

@@ -191,7 +191,7 @@ def _browse(start: float, label: str) -> str:
 
 
 def _frame(folder: Path, time: float) -> str:
-    address = f"frames/{folder.name}/{round(time * 1000)}"
+    address = f"frames/{folder.name}/{frame_file(folder, time).stem}"
     return f'<img data-time="{time}" src="{address}" alt="The frame at {clock(time)}" loading="lazy">'
 
 

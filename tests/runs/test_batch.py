@@ -15,11 +15,10 @@ from components.runs.batch import (
     PAGE,
     Batch,
     Progress,
-    check_output,
     model_revision,
-    replacing,
     saved_steps,
 )
+from components.runs.outputs import check_output, replacing
 from components.settings import Settings
 from tests.scripted import ScriptedModel, ScriptedPlanner
 from tests.support import until

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 import examples
@@ -125,3 +126,29 @@ def test_each_document_can_be_asked_and_saved_as_csv(page):
     with page.expect_download() as download:
         click(page, "Download CSV")
     assert len(download.value.path().read_text().splitlines()) == 4
+
+
+@pytest.mark.parametrize(("name", "lines"), [("tiny-360M", 1), ("large-30B", 0)])
+def test_a_very_small_model_gets_one_quiet_line(page, model, name, lines):
+    model.name = name
+    ask(page, "Hi")
+    expect(page.get_by_role("button", name="Download the conversation")).to_be_visible()
+    expect(page.get_by_text("A larger one will write better")).to_have_count(lines)
+
+
+def test_an_answer_and_its_evidence_are_reached_by_keyboard(page, model):
+    def press(target):
+        for _ in range(60):
+            page.keyboard.press("Tab")
+            if target.evaluate("element => element === document.activeElement"):
+                return page.keyboard.press("Enter")
+        raise AssertionError(f"Tab never reaches {target}")
+
+    model.reply = lambda request: "The cat is called Parsnip."
+    press(page.get_by_role("button", name=examples.QUESTIONS[0]))
+    expect(page.get_by_role("button", name="Download the conversation")).to_be_visible()
+    press(page.locator("#ask-result .cite").first)
+    expect(page.locator(".drawer .close")).to_be_focused()
+    page.keyboard.press("Escape")
+    press(page.get_by_role("tab", name="Long-CoT"))
+    expect(page.get_by_label("Problem", exact=True)).to_be_visible()

@@ -10,7 +10,8 @@ from ...engine import Priority
 from ...errors import InputError
 from ...evidence.search import Search
 from ...runs import Job, Run
-from ...runs.batch import Batch, check_output, replacing
+from ...runs.batch import Batch
+from ...runs.outputs import check_output, replacing
 from ..retrieval import open_search
 from . import prompts
 from .answering import answer, may_search

@@ -11,7 +11,8 @@ from typing import Any
 from ...engine.markers import CLOSE, OPEN
 from ...evidence.delimited import column_key
 from ...evidence.tables import write_csv
-from ...runs.batch import PAGE, Batch, replacing
+from ...runs.batch import PAGE, Batch
+from ...runs.outputs import replacing
 from ..prompts import SOLVE
 from .models import BatchParams, BatchReport, Graded, Listed, Outcome
 from .plot import accuracy_plot

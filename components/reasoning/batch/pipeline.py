@@ -6,7 +6,8 @@ from pathlib import Path
 
 from ...errors import InputError
 from ...runs import Job, Run
-from ...runs.batch import Batch, check_output, model_revision
+from ...runs.batch import Batch, model_revision
+from ...runs.outputs import check_output
 from .. import prompts
 from ..models import THINKING_TEMPERATURE
 from ..trace import LED, ONE_SAMPLE, ROLE

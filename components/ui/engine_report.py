@@ -11,8 +11,8 @@ from ..engine.types import ROLES
 from ..errors import UserError
 from ..runs import Runtime
 from .markup import table, tiles
-from .panel import EVENT, problem, view
 from .visitors import visitor
+from .widgets import EVENT, problem, view
 
 COLUMNS = ["Model", "Roles", "State", "Memory", "Running", "Waiting", "Tokens/s"]
 
