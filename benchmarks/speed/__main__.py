@@ -1,6 +1,7 @@
 """Measure one group: the pairs on vLLM or on transformers, two pipelines on the default backend, or the page."""
 
 import argparse
+import logging
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -31,6 +32,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--long-rounds", type=int, default=1, help="for the pairs that take minutes on a CPU")
     given = parser.parse_args()
+    logging.getLogger().addHandler(logging.NullHandler())
     with tempfile.TemporaryDirectory() as scratch:
         if given.group == "page":
             page.first_page(Path(scratch), given.rounds)

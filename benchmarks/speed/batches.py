@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import examples
+from components.engine import Message, Request
 from components.engine.backends.vllm_process import EngineProcesses
 from components.qa.batch.pipeline import ASK_BATCH
 from components.reasoning.batch.pipeline import REASON_BATCH
@@ -31,21 +32,21 @@ def _problems(bench: Bench, llm: Any) -> None:
     """Neither side draws an invalid sample again."""
     from vllm import SamplingParams
 
-    problems, prompts = examples.problems()[-PROBLEMS:], dict[tuple[int, ...], None]()
+    chats = [Request([Message("user", row["problem"])], thinking=True) for row in examples.problems()[-PROBLEMS:]]
+    problems = [{"prompt": bench.generator._template.render(chat).text} for chat in chats]
+    prompts = [{"prompt_token_ids": bench.prompt(chat)} for chat in chats]
 
     def ours() -> float:
         bench.reset()
         settings = {"n": SAMPLES, "max_tokens": SAMPLE_TOKENS, "temperature": 0.6, "max_retries": 1}
-        taken = seconds(lambda: perform(bench.runtime, REASON_BATCH, data_path=_file(bench, problems), **settings))
-        prompts.update({tuple(bench.prompt(call.request)): None for call in bench.calls if not call.request.opening})
-        return taken
+        return seconds(lambda: perform(bench.runtime, REASON_BATCH, data_path=_file(bench, problems), **settings))
 
     def in_rounds() -> None:
-        assert len(prompts) == PROBLEMS
+        assert len(bench.calls) == PROBLEMS * SAMPLES
         llm.reset_prefix_cache()
         for seed in range(SAMPLES):
             sampling = SamplingParams(temperature=0.6, top_p=0.95, max_tokens=SAMPLE_TOKENS, seed=seed)
-            llm.generate([{"prompt_token_ids": list(prompt)} for prompt in prompts], sampling, use_tqdm=False)
+            llm.generate(prompts, sampling, use_tqdm=False)
 
     rounds = alternate(ours, lambda: seconds(in_rounds), bench.rounds)
     speedup(f"Long-CoT, {PROBLEMS} problems x {SAMPLES} samples, against rounds", Pair.of(rounds), 2.5)

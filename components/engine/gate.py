@@ -1,11 +1,19 @@
 """Who may use a model next."""
 
 import asyncio
+import math
 from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from .types import Priority
+
+BULK_SHARE = 0.75
+
+
+def slots_for(bulk: int) -> int:
+    """The slots that let that many bulk requests run at once."""
+    return math.ceil(bulk / BULK_SHARE)
 
 
 class Gate:
@@ -18,7 +26,7 @@ class Gate:
     def __init__(self, slots: int) -> None:
         self.running = 0
         self._slots = slots
-        self._bulk_slots = max(1, slots * 3 // 4)
+        self._bulk_slots = max(1, int(slots * BULK_SHARE))
         self._queues: dict[Priority, dict[str, deque[asyncio.Future[None]]]] = {priority: {} for priority in Priority}
 
     @property

@@ -12,6 +12,7 @@ from ..errors import ModelError
 from ..settings import Settings
 from .catalog import CATALOG, Family
 from .checkpoint import Checkpoint, locate
+from .gate import slots_for
 from .hardware import GB, Hardware
 from .plan import LoadOptions, Model, Plan
 from .types import GENERATING_ROLES, SMALL_ROLES
@@ -62,7 +63,7 @@ class CatalogPlanner:
             family=CATALOG.families.get(checkpoint.config.get("model_type", ""), Family()),
             device=self._hardware.device,
             dtype=self._dtype,
-            slots=1 if small else self._settings.engine_args.get("max_num_seqs", self._profile.slots),
+            slots=1 if small else self._settings.engine_args.get("max_num_seqs", slots_for(self._profile.slots)),
             context=self._settings.context or self._profile.context,
             cache_memory=max(LEAST_CACHE, memory - self._weights(checkpoint)),
             memory_fraction=memory / self._total_memory,

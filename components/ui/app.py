@@ -59,6 +59,8 @@ def build(runtime: Runtime, public: bool = False) -> gr.Blocks:
         built["survey"].hand_over(built["qa"], all_tabs)
         api.build(runtime)
     page.queue(default_concurrency_limit=None, api_open=False)
+    # Gradio looks at its queue a thousand times a second, and takes each look from the cores that are decoding.
+    page._queue.sleep_when_free, page._queue.progress_update_sleep_when_free = 0.02, 1.0
     return page
 
 

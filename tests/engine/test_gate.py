@@ -1,7 +1,10 @@
 import asyncio
+from contextlib import AsyncExitStack
+
+import pytest
 
 from components.engine import Priority
-from components.engine.gate import Gate
+from components.engine.gate import Gate, slots_for
 
 INTERACTIVE, BULK, BACKGROUND = Priority
 
@@ -77,3 +80,12 @@ async def test_a_request_cancelled_in_the_queue_no_longer_counts_as_waiting():
         waiter.cancel()
         await asyncio.wait([waiter])
         assert (gate.running, gate.waiting) == (1, 0)
+
+
+@pytest.mark.parametrize("bulk", [1, 2, 16, 64, 128])
+async def test_a_profiles_batch_runs_at_once_and_leaves_room_for_a_question(bulk):
+    gate = Gate(slots_for(bulk))
+    async with asyncio.timeout(5), AsyncExitStack() as stack:
+        for priority in [Priority.BULK] * bulk + [Priority.INTERACTIVE]:
+            await stack.enter_async_context(gate.admit(priority, "someone"))
+        assert (gate.running, gate.waiting) == (bulk + 1, 0)
