@@ -13,7 +13,7 @@ from starlette.middleware import Middleware
 
 from ..errors import UserError
 from ..runs import Runtime
-from . import api, engine_report
+from . import api, engine_report, patches
 from .expiry import keep_expiring, uploads_folder
 from .samples import examples
 from .video_frames import frames_route
@@ -45,6 +45,7 @@ LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 def build(runtime: Runtime, public: bool = False) -> gr.Blocks:
+    patches.install()
     page = gr.Blocks(title="Studiolo", analytics_enabled=False, fill_width=True)
     with page:
         gr.HTML(HEADER + ZERO_GPU * ("SPACES_ZERO_GPU" in os.environ))
