@@ -8,7 +8,7 @@ from pathlib import Path
 
 from components.jobs import JOBS
 from components.runs import Runtime
-from components.settings import Settings
+from components.settings import Backend, Settings
 
 from . import batches, decoding, latency, page, pipelines, streaming
 from .bench import Bench
@@ -38,7 +38,7 @@ def main() -> None:
             page.first_page(Path(scratch), given.rounds)
             page.tabs(Path(scratch))
             return
-        backend = "auto" if given.group == "pipelines" else given.group
+        backend: Backend = "auto" if given.group == "pipelines" else given.group
         settings = Settings(data_dir=Path(scratch), backend=backend, model=given.model or Settings().model)
         with Runtime(settings, JOBS) as runtime:
             bench = Bench(runtime, given.data, given.gguf, given.rounds, given.long_rounds)

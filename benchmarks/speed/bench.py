@@ -5,7 +5,7 @@ from contextlib import aclosing
 from dataclasses import dataclass
 from pathlib import Path
 from time import perf_counter
-from typing import Any
+from typing import Any, cast
 
 from components.engine import Delta, Message, Request, Sampling
 from components.runs import LOCAL_OWNER, Runtime, gather
@@ -32,7 +32,7 @@ class Bench:
         runtime.wait(self.engine.load("chat"))
         self.slot = runtime.wait(runtime.manager.slot("chat"))
         assert self.slot.resident
-        self.generator: Any = self.slot.resident.model
+        self.generator = cast(Any, self.slot.resident.model)
         self.calls: list[Call] = []
         self._stream, self.generator.stream = self.generator.stream, self._recorded
         self.tokens_a_second(stories(2, 8))

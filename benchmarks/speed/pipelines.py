@@ -39,7 +39,7 @@ def survey(bench: Bench) -> None:
 
 
 def video(bench: Bench) -> None:
-    work, lost = "Video, two clips, against every frame, chunk after chunk", []
+    work, lost = "Video, two clips, against every frame, chunk after chunk", list[tuple[int, int]]()
     if not bench.data:
         return not_run(work, "--data")
     clips = {bench.data / "videos" / name: watched for name, watched in CLIPS.items()}

@@ -13,6 +13,7 @@ from sentence_transformers import CrossEncoder, SentenceTransformer
 
 from ..errors import ModelError
 from .compute import compute, free_memory
+from .deberta import project_positions_once
 from .half import M, in_precision
 from .plan import LoadOptions
 from .types import Entailment
@@ -65,6 +66,7 @@ def _checker(options: LoadOptions) -> Batched:
     if "entailment" not in labels:
         raise ModelError(f"{options.checkpoint.name} has no 'entailment' label; name a model trained for NLI.")
     model = _open(CrossEncoder, options, max_length=PAIR_TOKENS)
+    project_positions_once(model.model)
 
     def entail(pairs: Sequence[tuple[str, str]]) -> list[Entailment]:
         return [
