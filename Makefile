@@ -6,6 +6,7 @@ BIN := .venv/bin
 VLLM_ENV := .venv-vllm-$(VLLM_VERSION)
 EXTRAS := dev$(shell nvidia-smi -L 2>/dev/null | grep -q GPU && echo ,gpu)
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
+GPU_BENCH := $(BIN)/python -m benchmarks.speed --model HuggingFaceTB/SmolLM3-3B --long-rounds 3
 
 .PHONY: setup run lint test test-vllm test-gpu test-space bench bench-gpu deploy
 
@@ -44,10 +45,9 @@ bench: setup $(VLLM_ENV)/.installed
 # The offline engine of the reference loops needs its share of the GPU.
 bench-gpu: setup
 	nvidia-smi -L
-	export STUDIOLO_ENGINE_ARGS='{"gpu_memory_utilization": 0.4}' STUDIOLO_MODEL=HuggingFaceTB/SmolLM3-3B; \
-	for group in vllm transformers pipelines page; do \
-	  $(BIN)/python -m benchmarks.speed $$group --long-rounds 3 $(ARGS) || exit; \
-	done
+	STUDIOLO_ENGINE_ARGS='{"gpu_memory_utilization": 0.4}' $(GPU_BENCH) vllm $(ARGS)
+	for group in transformers pipelines; do $(GPU_BENCH) $$group $(ARGS) || exit; done
+	$(BIN)/python -m benchmarks.speed page $(ARGS)
 
 deploy: setup
 	$(BIN)/python deploy.py $(or $(SPACE),$(error Name the Space: make deploy SPACE=USER/NAME))

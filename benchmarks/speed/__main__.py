@@ -14,6 +14,7 @@ from . import batches, decoding, latency, page, pipelines, streaming
 from .bench import Bench
 from .pairs import HEADING
 
+VISION_MODEL = "HuggingFaceTB/SmolVLM2-256M-Video-Instruct"  # The reference loop is written for one frame a request.
 LATENCY = [latency.follow_up, latency.follow_up_on_memory, latency.beside_a_batch]
 GROUPS: dict[str, list[Callable[[Bench], None]]] = {
     "vllm": [streaming.manager, streaming.gradio, batches.batches, *LATENCY],
@@ -39,7 +40,7 @@ def main() -> None:
             page.tabs(Path(scratch))
             return
         backend: Backend = "auto" if given.group == "pipelines" else given.group
-        settings = Settings(data_dir=Path(scratch), backend=backend, model=given.model or Settings().model)
+        settings = Settings(data_dir=Path(scratch), backend=backend, model=given.model, vision_model=VISION_MODEL)
         with Runtime(settings, JOBS) as runtime:
             bench = Bench(runtime, given.data, given.gguf, given.rounds, given.long_rounds)
             print(f"\n{bench.slot.plan.name} on {bench.backend}, {runtime.hardware.name}\n{HEADING}", flush=True)

@@ -88,7 +88,7 @@ def _offline(bench: Bench) -> Iterator[Any]:
             lambda: LLM(
                 ours.model_config.model,
                 dtype=ours.model_config.dtype,
-                max_model_len=ours.model_config.max_model_len,
+                max_model_len=-1,
                 enforce_eager=ours.model_config.enforce_eager,
                 gpu_memory_utilization=ours.cache_config.gpu_memory_utilization,
                 kv_cache_memory_bytes=ours.cache_config.kv_cache_memory_bytes,

@@ -43,7 +43,7 @@ class Bench:
         if self.backend == "vllm":
             self.runtime.wait(self.generator._engine.reset_prefix_cache())
         else:
-            self.generator._scheduler._runner._finished.clear()
+            getattr(self.generator._scheduler._runner, "_finished", []).clear()
 
     def tokens_a_second(self, requests: Sequence[Request]) -> float:
         self.reset()

@@ -66,7 +66,7 @@ def perplexity(bench: Bench) -> None:
         return not_run(work, "--data, and an x86 CPU")
     articles = json.loads((bench.data / "qa/xquad_en.json").read_bytes())["data"][:PARAGRAPHS]
     texts = [bench.generator._template.tokenizer.encode(article["paragraphs"][0]["context"]) for article in articles]
-    model = _plain(bench)
+    model = _plain(bench).float()
 
     @torch.inference_mode()
     def measure() -> float:

@@ -83,11 +83,13 @@ def _against_cold(bench: Bench, what: str, converse: Callable[[], object]) -> No
         converse()
         *_, warm = (call for call in bench.calls if call.request.role == "chat" and not call.request.opening)
         bench.reset()
-        rounds.append((warm.first_token, _first_token(bench, warm.request)))
+        _first_token(bench, warm.request)
+        rounds.append((warm.first_token, bench.calls[-1].first_token))
     delay(f"A follow-up on {what} ({len(bench.prompt(warm.request))} tokens), against cold", Pair.of(rounds), 0.25)
 
 
 def _first_token(bench: Bench, request: Request) -> float:
+    """With any wait at the gate."""
     began = time.perf_counter()
     bench.runtime.wait(bench.engine.complete(replace(request, sampling=Sampling(1))))
     return time.perf_counter() - began

@@ -1,5 +1,6 @@
 """The survey and the video memory, against the same work done plainly."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
@@ -43,7 +44,13 @@ def video(bench: Bench) -> None:
     if not bench.data:
         return not_run(work, "--data")
     clips = {bench.data / "videos" / name: watched for name, watched in CLIPS.items()}
-    bench.runtime.wait(bench.engine.load("vision"))
+
+    def from_cold(work: Callable[[], None]) -> float:
+        """A vision model that is loaded anew has seen no frame."""
+        bench.reset()
+        bench.runtime.wait(bench.runtime.manager.unload("vision"))
+        bench.runtime.wait(bench.engine.load("vision"))
+        return seconds(work)
 
     def ours() -> None:
         for file, (condition, events) in clips.items():
@@ -58,7 +65,7 @@ def video(bench: Bench) -> None:
         for file, (condition, _) in clips.items():
             bench.runtime.wait(_every_frame(bench.engine, file, condition, bench.runtime.profile.chunk_seconds))
 
-    rounds = alternate(lambda: seconds(ours), lambda: seconds(theirs), bench.long_rounds)
+    rounds = alternate(lambda: from_cold(ours), lambda: from_cold(theirs), bench.long_rounds)
     return speedup(f"{work} ({len(lost)} lost)", Pair.of(rounds), 2.5, also=not lost)
 
 

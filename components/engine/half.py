@@ -34,15 +34,16 @@ class HalfLinear(nn.Module):
 
 
 def in_precision(options: LoadOptions, load: Callable[[str], M]) -> M:
-    """Load a model, given a dtype. It is halved where float32 is only the processor's best, and not the user's wish."""
-    if (options.settings.dtype, options.dtype) != ("auto", "float32") or not can_halve():
+    """Load a model, given a dtype. One that is to be halved is read as it is stored."""
+    if not options.halved:
         return load(options.dtype)
     halve(model := load("auto"))
     return model
 
 
 def can_halve() -> bool:
-    return "fbgemm" in torch.backends.quantized.supported_engines
+    on_x86 = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+    return on_x86 and "fbgemm" in torch.backends.quantized.supported_engines
 
 
 def halve(model: nn.Module) -> None:

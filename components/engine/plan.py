@@ -63,6 +63,7 @@ class LoadOptions:
     family: Family
     device: str
     dtype: str
+    halved: bool  # Its linear layers keep 16-bit weights.
     slots: int
     context: int
     cache_memory: int

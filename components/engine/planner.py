@@ -63,6 +63,7 @@ class CatalogPlanner:
             family=CATALOG.families.get(checkpoint.config.get("model_type", ""), Family()),
             device=self._hardware.device,
             dtype=self._dtype,
+            halved=(small or self._backend == "transformers") and self._may_halve(checkpoint),
             slots=1 if small else self._settings.engine_args.get("max_num_seqs", slots_for(self._profile.slots)),
             context=self._settings.context or self._profile.context,
             cache_memory=max(LEAST_CACHE, memory - self._weights(checkpoint)),
@@ -127,8 +128,19 @@ class CatalogPlanner:
     def _weights(self, checkpoint: Checkpoint) -> int:
         config = checkpoint.text_config
         stored = DTYPE_BYTES.get(config.get("dtype") or config.get("torch_dtype") or "float32", 2)
-        scale = 1 if "quantization_config" in config else DTYPE_BYTES[self._dtype] / stored
-        return int(checkpoint.weights * scale * WORKING_MEMORY)
+        size = checkpoint.weights * (1 if "quantization_config" in config else DTYPE_BYTES[self._dtype] / stored)
+        has_experts = any("experts" in name for name in config)  # These are no linear layers, and nor are embeddings.
+        if self._backend == "transformers" and not has_experts and self._may_halve(checkpoint):
+            size = size / 2 + config.get("vocab_size", 0) * config.get("hidden_size", 0) * DTYPE_BYTES["float32"]
+        return int(size * WORKING_MEMORY)
+
+    def _may_halve(self, checkpoint: Checkpoint) -> bool:
+        """Only where float32 is the processor's best, and not the user's wish."""
+        if (self._settings.dtype, self._dtype) != ("auto", "float32"):
+            return False
+        from .half import can_halve
+
+        return "quantization_config" not in checkpoint.text_config and can_halve()
 
     def _locate(self, name: str) -> Checkpoint:
         if name not in self._located:

@@ -176,7 +176,7 @@ class Panel(Generic[P, R]):
             yield await self._clear(viewer) | {self._status: problem(str(error))}
             return
         viewer.shown = run
-        ending = await self._done(result, run) if run.state == "done" and self._empty else {}
+        ending = await self._done(result, run) if run.state == "done" and self._downloads else {}
         yield await self._controls(run_id, running=False) | self._update_others(result, run) | ending
 
     async def _done(self, result: R, run: Snapshot) -> dict[Any, Any]:

@@ -135,3 +135,21 @@ async def test_engine_arguments_size_the_plan():
     arguments = {"tensor_parallel_size": 2, "gpu_memory_utilization": 0.5, "max_num_seqs": 8}
     plan = await planner_for(L40S, engine_args=arguments).plan("chat")
     assert (plan.name, plan.slots, options(plan).memory_fraction) == ("Qwen/Qwen3.6-35B-A3B-FP8", 8, 0.5)
+
+
+@pytest.mark.parametrize(
+    ("config", "settings", "halved", "gigabytes"),
+    [
+        ({}, {}, True, 2 + 0.4),
+        ({"num_experts": 8}, {}, True, 4),
+        ({"quantization_config": {}}, {}, False, 2),
+        ({}, {"dtype": "float32"}, False, 4),
+        ({}, {"backend": "vllm"}, False, 4),
+    ],
+)
+async def test_a_cpu_keeps_16_bit_weights_where_it_can(hub, monkeypatch, config, settings, halved, gigabytes):
+    monkeypatch.setattr("components.engine.compute.fastest_dtype", lambda _: "float32")
+    monkeypatch.setattr("components.engine.half.can_halve", lambda: True)
+    hub[QWEN] = (TEXT | {"vocab_size": GB // 10_000, "hidden_size": 1000} | config, 2)
+    plan = await planner_for(CPU, **{"dtype": "auto"} | settings).plan("chat")
+    assert (options(plan).halved, plan.memory) == (halved, pytest.approx((gigabytes * 1.1 + 2) * GB, rel=1e-3))

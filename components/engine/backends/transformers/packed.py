@@ -11,6 +11,7 @@ from typing import Any
 import torch
 from transformers import AttentionInterface, DynamicCache, DynamicLayer
 
+from ...gate import BULK_SHARE
 from ...types import Priority
 from .row import Row
 
@@ -92,7 +93,7 @@ class PackedRunner:
         self._finished: list[Cache] = []
 
     def has_room(self, row: Row, running: list[Row]) -> bool:
-        share = 1 if row.request.priority is Priority.INTERACTIVE else 0.75
+        share = 1 if row.request.priority is Priority.INTERACTIVE else BULK_SHARE
         return sum(other.capacity for other in [row, *running]) <= self._capacity * share
 
     def forward(self, rows: list[Row]) -> list[tuple[Row, torch.Tensor]]:

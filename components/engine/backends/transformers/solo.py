@@ -10,7 +10,7 @@ from cachetools import LRUCache
 
 from .row import Row
 
-SEEN_PIXELS = 2**25  # Values in the pictures whose encodings are kept: some 40 frames, which is more than a chunk's.
+SEEN_PIXELS = 2**25  # Values in the pictures whose encodings are kept: some 40 frames. A CPU's chunk has 16 at most.
 
 
 class SoloRunner:
