@@ -45,8 +45,9 @@ class Bench:
         else:
             getattr(self.generator._scheduler._runner, "_finished", []).clear()
 
-    def tokens_a_second(self, requests: Sequence[Request]) -> float:
-        self.reset()
+    def tokens_a_second(self, requests: Sequence[Request], cold: bool = True) -> float:
+        if cold:
+            self.reset()
         began = perf_counter()
         replies = self.runtime.wait(gather(map(self.engine.complete, requests)))
         return sum(reply.tokens for reply in replies) / (perf_counter() - began)

@@ -37,6 +37,7 @@ def against_generate(bench: Bench) -> None:
 
 
 def against_llama_cpp(bench: Bench) -> None:
+    """Both sides keep their prompts cached from round to round, so this measures decoding."""
     if not (bench.gguf and shutil.which("llama-server")):
         return not_run("CPU default, against llama.cpp Q8_0", "--gguf, and llama-server on the PATH")
     url = f"http://127.0.0.1:{(port := free_port())}"
@@ -54,7 +55,8 @@ def against_llama_cpp(bench: Bench) -> None:
     with serving([*command, "--log-disable"], f"{url}/health"), httpx.Client(base_url=url, timeout=600) as client:
         for streams, least in ((1, 0.75), (8, 1.5)):
             requests = stories(streams, TOKENS)
-            sides = partial(bench.tokens_a_second, requests), partial(theirs, list(map(bench.prompt, requests)))
+            ours = partial(bench.tokens_a_second, requests, cold=False)
+            sides = ours, partial(theirs, list(map(bench.prompt, requests)))
             work = f"CPU default, {streams} stream{'s' * (streams > 1)}, against llama.cpp Q8_0"
             throughput(work, Pair.of(alternate(*sides, bench.rounds)), least)
     return None

@@ -23,6 +23,18 @@ async def compute(work: Callable[[], T]) -> T:
     return await asyncio.wrap_future(_thread.submit(torch.inference_mode()(work)))
 
 
+async def aside(work: Callable[[], T]) -> T:
+    """Torch work that should not hold up the models, such as a load, on a thread that ends with it.
+
+    A thread that has used torch keeps a team of OpenMP workers. With more of those than cores, every team sleeps
+    between operations instead of spinning, and decoding slows down.
+    """
+    pool = ThreadPoolExecutor(1, thread_name_prefix="aside")
+    done = pool.submit(work)
+    pool.shutdown(wait=False)
+    return await asyncio.wrap_future(done)
+
+
 async def free_memory() -> None:
     def collect() -> None:
         gc.collect()

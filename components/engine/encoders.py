@@ -1,6 +1,5 @@
 """The small models: embed, rerank, entail and transcribe. They run in this process under every backend."""
 
-import asyncio
 import logging
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 from sentence_transformers import CrossEncoder, SentenceTransformer
 
 from ..errors import ModelError
-from .compute import compute, free_memory
+from .compute import aside, compute, free_memory
 from .deberta import project_positions_once
 from .half import M, in_precision
 from .plan import LoadOptions
@@ -43,7 +42,7 @@ class LocalEncoder:
 
 async def load(options: LoadOptions) -> LocalEncoder:
     build = {"embed": _embedder, "rerank": _reranker, "entail": _checker, "transcribe": _transcriber}[options.role]
-    return LocalEncoder(await asyncio.to_thread(build, options))
+    return LocalEncoder(await aside(partial(build, options)))
 
 
 def _embedder(options: LoadOptions) -> Batched:

@@ -25,7 +25,7 @@ class HalfLinear(nn.Module):
         self._packed = torch.ops.quantized.linear_prepack_fp16(linear.weight.detach().float(), self.bias)
 
     def forward(self, inputs: torch.Tensor) -> Any:
-        return torch.ops.quantized.linear_dynamic_fp16.default(inputs, self._packed)
+        return torch.ops.quantized.linear_dynamic_fp16.op(inputs, self._packed)  # `op` skips a dispatch in Python.
 
     @cached_property
     def weight(self) -> Any:

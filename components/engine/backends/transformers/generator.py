@@ -1,9 +1,8 @@
 """Loads a transformers model, and turns each request into a row of the decode loop."""
 
-import asyncio
 import json
 from collections.abc import AsyncGenerator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import llguidance.hf
@@ -11,7 +10,7 @@ from llguidance import LLMatcher, LLTokenizer
 from transformers import AutoModelForCausalLM, AutoModelForImageTextToText
 
 from ....errors import InputError
-from ...compute import free_memory
+from ...compute import aside, free_memory
 from ...half import in_precision
 from ...plan import LoadOptions
 from ...types import Delta, Request
@@ -40,7 +39,7 @@ class TransformersGenerator:
         self.info = self._template.info(options.usable_context)
 
     async def stream(self, request: Request) -> AsyncGenerator[Delta]:
-        row = await asyncio.to_thread(self._row, request)
+        row = await aside(partial(self._row, request))
         self._scheduler.add(row)
         try:
             while True:
@@ -99,4 +98,4 @@ class TransformersGenerator:
 
 
 async def load(options: LoadOptions) -> TransformersGenerator:
-    return await asyncio.to_thread(TransformersGenerator, options)
+    return await aside(partial(TransformersGenerator, options))
