@@ -71,7 +71,7 @@ async def standalone(run: Run, question: str, history: Sequence[Answer]) -> str:
     rewritten = (await run.engine.complete(Request(messages, Sampling(max_tokens=64, stop=("\n",))))).text.strip()
     words = set(keywords.terms(rewritten))
     # A rewrite must keep what was asked and take something from before; a small model's often does neither.
-    if len(own & words) * 2 >= len(own) and (words - own) & set(keywords.terms(turns)):
+    if len(own & words) * 3 >= len(own) * 2 and (words - own) & set(keywords.terms(turns)):
         return rewritten
     return f"{topics[-1]} {question}"
 

@@ -70,9 +70,10 @@ class Run:
 
     async def require(self, *roles: str) -> None:
         """Fail now, and not after minutes of other work, if one of these roles has no model."""
-        self.progress = ""
+        self.progress = "Choosing the model"
         for role in roles:
             await self.engine.plan(role)
+        self.progress = ""
 
     def notify(self, notice: str) -> None:
         if notice not in self.notices:

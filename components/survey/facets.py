@@ -14,6 +14,7 @@ Facet = Literal["problem", "approach", "finding", "detail", "limit"]
 _APPROACH = re.compile(
     r"\b(?:we|the authors|this (?:paper|work|study|article|review|thesis))\b|^(?:methods?|aims?|objectives?):", re.I
 )
+_OPENING_LABEL = re.compile(r"^(?:background|introduction|context|importance|rationale)[ a-z]{0,20}: ", re.I)
 _CONTRIBUTION = re.compile(r"\b(?:propos|present|introduc|develop|design|describ|construct|buil[dt])\w{0,3}\b", re.I)
 _FINDING = re.compile(
     r"\b(?:show|demonstrat|f(?:i|ou)nd|reveal|indicat|suggest|outperform|achiev|surpass|conclu|results\b|experiment)",
@@ -64,7 +65,7 @@ def facets(abstract: str) -> dict[Facet, str]:
 
 def background(abstract: str) -> str:
     """Its first sentence, if that is short, and tells of the field and not of the paper."""
-    first = "".join(_sentences(abstract)[:1])
+    first = _OPENING_LABEL.sub("", "".join(_sentences(abstract)[:1]))
     return first if first.endswith(".") and len(first.split()) <= QUOTED_WORDS and not _APPROACH.search(first) else ""
 
 

@@ -23,11 +23,14 @@ def build(page: gr.Blocks, runtime: Runtime, documents: gr.CheckboxGroup) -> Non
         with panel.inputs():
             file = gr.File(label="JSON, JSONL or CSV", file_types=sorted(TABLE_SUFFIXES), height=110, elem_id="rows")
             start = panel.buttons("Answer all")
-            settings = {
-                "data_type": gr.Radio(["normal", "gsm8k", "drop"], value="normal", label="Data type"),
-                "doc_num": gr.Slider(0, 20, 5, step=1, label="Passages for each row"),
-                "retrieve": gr.Radio(["auto", "always", "never"], value="auto", label="Rows without a flag retrieve"),
-            }
+            with gr.Accordion("Settings", open=False):
+                settings = {
+                    "data_type": gr.Radio(["normal", "gsm8k", "drop"], value="normal", label="Data type"),
+                    "doc_num": gr.Slider(0, 20, 5, step=1, label="Passages for each row"),
+                    "retrieve": gr.Radio(
+                        ["auto", "always", "never"], value="auto", label="Rows without a flag retrieve"
+                    ),
+                }
         with panel.outputs():
             panel.output()
     panel.starts(

@@ -15,6 +15,7 @@ from ..reasoning.batch.pipeline import REASON_BATCH
 from ..reasoning.batch.plot import accuracy_plot
 from ..reasoning.batch.problems import Problem, find_problem
 from ..reasoning.batch.solving import saved_samples
+from ..reasoning.models import THINKING_TEMPERATURE
 from ..reasoning.vote import tally
 from ..runs import Runtime, Snapshot
 from .markup import markdown, table, tiles
@@ -39,30 +40,28 @@ SHOWN_TRACES = 64
 def build(page: gr.Blocks, runtime: Runtime) -> None:
     downloads = [Download(label, name, partial(_file, kind)) for kind, (label, name) in DOWNLOADS.items()]
     panel = Panel(runtime, REASON_BATCH, draw, EMPTY, downloads)
-    number = partial(gr.Number, precision=0, min_width=150)
+    number = partial(gr.Number, precision=0)
     with gr.Accordion("Run a problem set", open=False):
         with panel.inputs():
             file = gr.File(
                 label="JSONL, JSON or CSV", file_types=sorted(TABLE_SUFFIXES), height=110, elem_id="problems"
             )
             start = panel.buttons("Solve all")
-            with gr.Row():
+            with gr.Accordion("Settings", open=False):
                 settings = {
-                    "n": number(8, label="Traces a problem"),
-                    "temperature": gr.Number(0.6, step=0.1, min_width=150, label="Temperature"),
-                    "max_tokens": number(runtime.profile.sample_tokens, label="Tokens a trace"),
-                    "thinking_budget": number(0, label="Thinking cap, or 0"),
-                    "max_retries": number(8, label="Attempts a trace"),
+                    "n": number(8, label="Samples for each problem"),
+                    "early_stop": gr.Checkbox(False, label="Stop early, and score only the vote"),
+                    "max_tokens": number(runtime.profile.sample_tokens, label="Tokens for each sample"),
+                    "thinking_budget": number(0, label="Thinking budget", info="0 sets none"),
+                    "max_retries": number(8, label="Attempts for each sample"),
+                    "temperature": gr.Slider(0, 2, THINKING_TEMPERATURE, step=0.05, label="Temperature"),
                     "seed": number(0, label="Seed"),
                 }
-            early_stop = gr.Checkbox(False, label="Stop early, and score only the vote")
             wanted = gr.Textbox(label="Open a problem's traces", placeholder="Its number, then Enter", max_lines=1)
         with panel.outputs():
             panel.output()
             drawer = view()
-    panel.starts(
-        page, [start.click], {"data_path": file, "early_stop": early_stop, **settings}, needing("data_path", NO_FILE)
-    )
+    panel.starts(page, [start.click], {"data_path": file, **settings}, needing("data_path", NO_FILE))
 
     async def clicked(click: gr.EventData) -> str:
         return await _drawer(runtime, str(click.run), str(click.problem))

@@ -45,8 +45,8 @@ def build(page: gr.Blocks, runtime: Runtime) -> None:
         file = gr.File(label="Video or sound", height=96, elem_id="video-file")
         start = panel.buttons("Watch")
         camera = _scripted(CAMERA, "camera")
-        watch = gr.Textbox(label="Watch for", placeholder="Optional, one a line, such as: someone comes in")
-        ask = gr.Textbox(label="Questions", placeholder="Optional, one a line; you can also ask later")
+        watch = gr.Textbox(label="Watch for", placeholder="One a line, such as: a red car")
+        ask = gr.Textbox(label="Questions", placeholder="One a line; you can also ask later")
         example_place = gr.Column(elem_classes="examples")
         with gr.Accordion("Settings", open=False):
             subtitles = gr.File(label="Subtitles, in place of transcribing", file_types=[".srt", ".vtt"], height=96)

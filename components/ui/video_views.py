@@ -31,7 +31,7 @@ def memory(runtime: Runtime, memory: Memory, run: Snapshot) -> str:
     parts = [
         f'<span class="shown" hidden data-run="{run.id}" data-source="{source}"{live}></span>',
         "".join(map(_turn, memory.answers)),
-        "".join(_alerts(folder, memory, condition) for condition in memory.episodes),
+        "".join(_alerts(folder, memory, condition, run.state == "done") for condition in memory.episodes),
         f'<article class="prose"><h2>Summary</h2><p>{escape(memory.summary)}</p></article>' * bool(memory.summary),
         _chapters(memory),
         _tiers(memory, running),
@@ -71,7 +71,7 @@ def _turn(turn: Answer) -> str:
     return f'<div class="card turn"><h3>{escape(turn.question)}</h3><p>{text} {"".join(times.values())}</p></div>'
 
 
-def _alerts(folder: Path, memory: Memory, condition: str) -> str:
+def _alerts(folder: Path, memory: Memory, condition: str, ended: bool) -> str:
     found = [alert for alert in memory.alerts if alert.condition == condition][-ALERTS:]
     episodes = "".join(
         f"<li>{_frame(folder, alert.start) * frame_file(folder, alert.start).exists()}"
@@ -79,9 +79,8 @@ def _alerts(folder: Path, memory: Memory, condition: str) -> str:
         for alert in found
     )
     count = memory.episodes[condition]
-    tally = {0: "not seen", 1: "1 episode"}.get(count, f"{count} episodes") + f", the last {ALERTS} shown" * (
-        count > ALERTS
-    )
+    tally = {0: "not seen" if ended else "not seen so far", 1: "1 episode"}.get(count, f"{count} episodes")
+    tally += f", the last {ALERTS} shown" * (count > ALERTS)
     return (
         f'<div class="card alerts{" raised" * bool(count)}"><h3 aria-live="polite">{escape(condition)}: {tally}</h3>'
         f"<ul>{episodes}</ul></div>"

@@ -334,3 +334,10 @@ def test_files_of_one_name_are_told_apart(perform, tmp_path):
         (tmp_path / "in" / year / "report.txt").write_text(f"Sales in {year} rose.")
     hits = perform(SEARCH, queries=["sales"], docs=[tmp_path / "in"]).results[0]
     assert {hit.location for hit in hits} == {"2023/report.txt", "2024/report.txt"}
+
+
+def test_a_rewrite_that_drops_half_of_the_follow_up_is_not_searched(perform, model, docs):
+    first = perform(ASK, question="What does the lighthouse burn?", docs=docs)
+    model.reply = lambda request: "What year did the lighthouse burn?"
+    second = perform(ASK, question="What year did it close?", after=first.run)
+    assert second.queries[0] == "What does the lighthouse burn? What year did it close?"

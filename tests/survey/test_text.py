@@ -3,7 +3,7 @@ import random
 import pytest
 
 from components.survey.copying import copied, quoted, words
-from components.survey.facets import facets
+from components.survey.facets import background, facets
 from components.survey.grounding import without_additions
 from components.survey.marked_text import read
 
@@ -77,3 +77,8 @@ def test_each_facet_gets_its_own_sentences():
 def test_what_a_last_clause_adds_to_its_source_is_cut(clause, source, left):
     main = "They find that discs double the range of owls"
     assert without_additions(f"{main}{clause}.", source) == f"{main}{left}."
+
+
+@pytest.mark.parametrize("label", ["", "Introduction: ", "BACKGROUND AND AIMS: "])
+def test_a_structured_abstracts_label_is_not_quoted(label):
+    assert background(f"{label}Gulls nest on cliffs. We count them.") == "Gulls nest on cliffs."

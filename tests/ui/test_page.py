@@ -22,6 +22,8 @@ def test_documents_are_added_cited_followed_up_exported_and_removed(page, model,
     page.locator("#uploads input[type=file]").set_input_files([pdf, broken])
     expect(page.locator("#add-status .failed")).to_contain_text("broken.pdf")
     expect(page.get_by_role("checkbox", name=pdf.name)).to_be_checked()
+    expect(page.locator("#add-status .running")).to_have_count(0)
+    expect(page.locator("#add-status")).not_to_have_css("position", "absolute")
 
     model.reply = lambda request: "The lamp burns colza oil. The lamp does not burn."
     ask(page, "What oil does the lamp burn?")
