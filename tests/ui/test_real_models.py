@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 import examples
 from examples.video import EVENTS
 from tests.support import TEXT_MODEL, free_port
-from tests.ui.driver import click, open_tab
+from tests.ui.driver import click, open_tab, set_slider
 
 pytestmark = pytest.mark.model
 
@@ -60,7 +60,7 @@ def test_long_cot(page):
 def test_survey(page):
     open_tab(page, "Survey")
     page.get_by_role("button", name="Settings").locator("visible=true").click()
-    page.get_by_label("number input for Sections").fill("1")
+    set_slider(page, "Sections", 1)
     page.get_by_role("button", name=examples.TOPICS[0]).click()
     result = finishes(page, "survey")
     expect(result.locator(".references li").first).to_contain_text("arxiv.org")
@@ -81,7 +81,7 @@ def test_video_memory(page):
 def test_two_tabs_stream_at_once_from_one_model(page):
     open_tab(page, "Long-CoT")
     page.get_by_role("button", name="Settings").locator("visible=true").click()
-    page.get_by_label("number input for Samples").fill("64")
+    set_slider(page, "Samples", 64)
     page.get_by_label("Stop once the vote is settled").uncheck()
     page.get_by_role("button", name="Mia has").click()
     expect(page.locator("#reason-result .live p").first).not_to_be_empty(**SLOW)

@@ -5,7 +5,7 @@ import itertools
 from playwright.sync_api import expect
 
 from tests.reasoning.traces import read_rows, trace
-from tests.ui.driver import click, open_tab
+from tests.ui.driver import click, open_tab, set_slider
 
 
 def test_a_run_survives_a_reload_then_stops_and_resumes(page, model):
@@ -37,7 +37,7 @@ def test_samples_show_their_state_and_early_stopping_what_it_saved(page, model):
     model.thinks, model.reply = True, lambda request: next(replies)
     open_tab(page, "Long-CoT")
     page.get_by_role("button", name="Settings").locator("visible=true").click()
-    page.get_by_label("number input for Samples").fill("16")
+    set_slider(page, "Samples", 16)
     page.get_by_role("button", name="Mia has").click()
     result = page.locator("#reason-result")
     expect(result).to_contain_text("Stopped early after 4 of 16 samples")
