@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from ..engine.catalog import Profile
 from ..errors import InputError
 from ..evidence.files import MAX_TEXT_BYTES
 from ..evidence.pdf import count_pages
@@ -26,6 +27,12 @@ async def start(runtime: Runtime, job: Job[Any, Any], params: Params) -> str:
             raise InputError("A file is not among your uploads, or has expired; upload it again.")
         await asyncio.to_thread(check, runtime.limits, params)
     return await runtime.call(runtime.runs.start(job, params, guest.owner))
+
+
+def fitted(profile: Profile, limits: Limits) -> Profile:
+    """The defaults, lowered to what a visitor may ask for."""
+    most = {"samples": limits.samples, "sample_tokens": limits.tokens, "answer_tokens": limits.tokens}
+    return profile.model_copy(update={name: min(getattr(profile, name), limit) for name, limit in most.items()})
 
 
 def files_of(params: Params) -> list[tuple[str, Path]]:

@@ -3,6 +3,7 @@
 import importlib
 import os
 import pkgutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +14,7 @@ from starlette.middleware import Middleware
 
 from ..errors import UserError
 from ..runs import Runtime
-from . import api, engine_report, patches
+from . import admission, api, engine_report, patches
 from .expiry import keep_expiring, uploads_folder
 from .samples import examples
 from .video_frames import frames_route
@@ -62,6 +63,8 @@ def build(runtime: Runtime, public: bool = False) -> gr.Blocks:
     page.queue(default_concurrency_limit=None, api_open=False)
     # Gradio looks at its queue a thousand times a second, and takes each look from the cores that are decoding.
     page._queue.sleep_when_free, page._queue.progress_update_sleep_when_free = 0.02, 1.0
+    # After each event it would also tabulate the last ten thousand, for a monitoring page that is switched off.
+    page._queue.ANAYLTICS_CACHE_FREQUENCY = sys.maxsize
     return page
 
 
@@ -81,6 +84,7 @@ def launch(
     public, limits = share or host not in LOOPBACK or "SPACE_ID" in os.environ, runtime.limits
     if public:
         os.environ.setdefault("GRADIO_TEMP_DIR", str(uploads_folder(runtime)))
+        runtime.profile = admission.fitted(runtime.profile, limits)
     page = build(runtime, public)
     try:
         _, local, shared = page.launch(

@@ -196,6 +196,15 @@ def test_what_is_past_a_limit_is_refused_before_a_model_is_asked(visit, url, mod
     assert unmeasured.status_code == 411
 
 
+@pytest.mark.parametrize("limits", [{"SAMPLES": 2, "TOKENS": 100}])
+def test_a_default_is_lowered_to_its_limit(visit, model):
+    model.thinks, model.reply = True, lambda request: "<think>Add.</think>\\boxed{2}"
+    client = visit()
+    assert client.predict("1 + 1", early_stop=False, api_name="/reason")["votes"] == {"2": 2}
+    client.predict("Hi", api_name="/ask")
+    assert max(request.sampling.max_tokens for request in model.requests) == 100
+
+
 @pytest.mark.parametrize("limits", [{"FILES": 2, "UNPACKED_MB": 1, "VIDEO_MEGAPIXELS": 0.01}])
 def test_so_are_too_many_files_a_swollen_document_and_a_large_picture(visit, model, tmp_path):
     with zipfile.ZipFile(swollen := tmp_path / "swollen.docx", "w", zipfile.ZIP_DEFLATED) as archive:
