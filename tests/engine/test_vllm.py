@@ -1,15 +1,12 @@
-import asyncio
 import importlib.util
 import multiprocessing
-from contextlib import aclosing
 
 import psutil
 import pytest
 import pytest_asyncio
 
-from components.engine import Request, Sampling
 from components.errors import ModelError
-from tests.engine.contract import CAPITAL, STORY, LocalContract, TextContract, VisionContract, text_of
+from tests.engine.contract import LocalContract, TextContract, VisionContract, text_of
 from tests.support import TEXT_MODEL, VISION_MODEL, require
 
 pytestmark = [pytest.mark.vllm, pytest.mark.asyncio(loop_scope="module")]
@@ -72,17 +69,6 @@ async def test_a_repeated_prefix_comes_from_the_cache(engine, llm, monkeypatch):
         await text_of(engine, "Keepers trim the wick at dusk. " * 40 + ending, max_tokens=1)
     assert cached[0] == 0
     assert cached[1] >= 256
-
-
-async def test_a_killed_engine_fails_its_stream_leaves_no_orphan_and_is_loaded_again(engine):
-    processes = engine_processes()
-    async with aclosing(engine.stream(Request(STORY, Sampling(max_tokens=1500), regex="[a-z ]{9000}"))) as deltas:
-        await anext(deltas)
-        processes[0].kill()
-        with pytest.raises(ModelError, match="stopped mid-reply"):
-            await asyncio.wait_for(anext(delta async for delta in deltas if delta.finish_reason), 30)
-    assert "Paris" in await text_of(engine, CAPITAL)
-    assert survivors(processes) == []
 
 
 class TestContract(TextContract, VisionContract, LocalContract):

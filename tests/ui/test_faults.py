@@ -3,13 +3,11 @@
 import errno
 import json
 import random
-import re
 import signal
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing, contextmanager
-from pathlib import Path
+from contextlib import closing
 
 import psutil
 import pytest
@@ -24,19 +22,7 @@ from tests.scripted import ScriptedModel
 from tests.scripted_app import reply
 from tests.support import free_port
 from tests.survey.birds import write_papers
-from tests.ui.clients import connect, eventually, leases
-
-ROOT = Path(__file__).parents[2]
-
-
-@contextmanager
-def serving(*arguments):
-    command = [sys.executable, *map(str, arguments)]
-    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True) as app:
-        try:
-            yield app, re.search(r"http\S+", app.stdout.readline())[0]
-        finally:
-            app.kill()
+from tests.ui.clients import ROOT, connect, eventually, leases, serving
 
 
 def scripted_app(*arguments):
