@@ -9,6 +9,7 @@ from os.path import commonprefix
 from typing import Any
 
 import torch
+from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface, DynamicCache, DynamicLayer
 
 from ...gate import BULK_SHARE
@@ -48,22 +49,21 @@ def attend(
         start, end = cache.length, cache.length + count
         states = cache.states[module.layer_idx]
         states[:, :, start:end] = new[:, :, offset : offset + count]
-        mask = None
-        if count > 1 and start:
-            mask = torch.ones(count, end, dtype=torch.bool, device=query.device).tril(start)
-        outputs.append(
-            torch.nn.functional.scaled_dot_product_attention(
-                query[:, :, offset : offset + count],
-                states[:1, :, :end],
-                states[1:, :, :end],
-                attn_mask=mask,
-                is_causal=count > 1 and not start,
-                scale=options.get("scaling"),
-                enable_gqa=True,
-            )
-        )
+        outputs.append(_attend_row(query[:, :, offset : offset + count], states[:, :, :end], options.get("scaling")))
         offset += count
     return torch.cat(outputs, dim=2).transpose(1, 2).contiguous(), None
+
+
+def _attend_row(query: torch.Tensor, states: torch.Tensor, scale: float | None) -> torch.Tensor:
+    keys, values = states[:1], states[1:]
+    count, end = query.shape[2], states.shape[2]
+    if count == 1:
+        # The heads that share keys go in as the rows of one query: a CPU's bfloat16 kernel is slow on a single row.
+        grouped = query.reshape(1, keys.shape[1], -1, query.shape[3])
+        return scaled_dot_product_attention(grouped, keys, values, scale=scale).reshape(query.shape)
+    start = end - count
+    mask = torch.ones(count, end, dtype=torch.bool, device=query.device).tril(start) if start else None
+    return scaled_dot_product_attention(query, keys, values, mask, is_causal=not start, scale=scale, enable_gqa=True)
 
 
 AttentionInterface.register("packed", attend)
